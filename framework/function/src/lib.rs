@@ -1,0 +1,58 @@
+//! Write Thalweg functions.
+//!
+//! A function computes one *tile* (a box) of its outputs from read-only inputs. Its attributes say
+//! how the shapes of its arrays relate, how the outputs are cut into tiles, and which boxes of the
+//! inputs a tile reads (its *footprint*). The framework does the rest, on any machine.
+//!
+//! ```
+//! use thalweg_function::prelude::*;
+//!
+//! #[function]
+//! #[shape(x = [n], result = [n])]
+//! #[tile(result = [4096])]
+//! #[footprint(x = tile)]
+//! fn scale(a: f32, x: In<f32, 1>, mut result: Out<f32, 1>) -> Status {
+//!     result.fill(|i| a * x[i]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! A job of several steps is a [graph](macro@graph) of such calls. Build the crate as a `cdylib`,
+//! and every function and graph in it is exported through the C [`abi`]. A function is still an
+//! ordinary Rust function, which [`testing`] helps to call.
+
+pub mod abi;
+mod block;
+mod element;
+#[doc(hidden)]
+pub mod export;
+mod footprint;
+mod graph;
+mod grid;
+mod region;
+mod scratch;
+mod status;
+pub mod testing;
+mod view;
+
+pub use element::Element;
+pub use footprint::{Boundary, Footprint, Span};
+pub use graph::{Array, Graph};
+pub use grid::Cuts;
+pub use region::{Leading, Point, Region};
+pub use scratch::Scratch;
+pub use status::{Error, Result, Status};
+pub use thalweg_macros::{function, graph};
+pub use view::{In, Out};
+
+/// All that a function's source file needs.
+pub mod prelude {
+    pub use fearless_simd;
+    pub use fearless_simd::prelude::*;
+    pub use fearless_simd_macros::simd;
+
+    pub use crate::{
+        Array, Cuts, Error, Footprint, Graph, In, Out, Region, Result, Scratch, Status, ensure,
+        function, graph,
+    };
+}

@@ -1,0 +1,85 @@
+//! Reads `#[shape]`, `#[tile]`, `#[grain]` and `#[footprint]`.
+
+use syn::parse::{Parse, ParseStream};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Error, Expr, Ident, Result, Token};
+
+/// One `array = value` of an attribute.
+pub struct Entry {
+    pub array: Ident,
+    pub value: Expr,
+}
+
+impl Parse for Entry {
+    fn parse(input: ParseStream) -> Result<Self> {
+        if !input.peek2(Token![=]) {
+            return Err(input.error("name the array first, as in `result = [64]`"));
+        }
+        let (array, _, value) = (input.parse()?, input.parse::<Token![=]>()?, input.parse()?);
+        Ok(Self { array, value })
+    }
+}
+
+/// The entries of one attribute.
+#[derive(Default)]
+pub struct Entries(pub Vec<Entry>);
+
+impl Entries {
+    pub fn get(&self, array: &Ident) -> Option<&Expr> {
+        self.0.iter().find(|entry| entry.array == *array).map(|entry| &entry.value)
+    }
+
+    /// Refuses an entry for anything but `arrays`, which are `what` (such as "an output").
+    pub fn only_for(&self, arrays: &[&Ident], what: &str) -> Result<()> {
+        match self.0.iter().find(|entry| !arrays.contains(&&entry.array)) {
+            Some(Entry { array, .. }) => {
+                Err(Error::new(array.span(), format!("`{array}` is not {what} of this function")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Attributes {
+    pub shape: Entries,
+    pub tile: Entries,
+    pub grain: Entries,
+    pub footprint: Entries,
+}
+
+impl Attributes {
+    /// Removes our attributes from a function's, even if they are malformed, and parses them.
+    pub fn take(attributes: &mut Vec<Attribute>) -> Result<Self> {
+        const NAMES: [&str; 4] = ["shape", "tile", "grain", "footprint"];
+        let kind = |attribute: &Attribute| NAMES.iter().position(|n| attribute.path().is_ident(n));
+        let ours: Vec<_> = attributes.extract_if(.., |a| kind(a).is_some()).collect();
+
+        let mut all: [Entries; 4] = Default::default();
+        for (attribute, kind) in ours.iter().filter_map(|a| Some((a, kind(a)?))) {
+            for entry in
+                attribute.parse_args_with(Punctuated::<Entry, Token![,]>::parse_terminated)?
+            {
+                if all[kind].get(&entry.array).is_some() {
+                    let message =
+                        format!("`{}` has two entries in #[{}]", entry.array, NAMES[kind]);
+                    return Err(Error::new(entry.array.span(), message));
+                }
+                all[kind].0.push(entry);
+            }
+        }
+        let [shape, tile, grain, footprint] = all;
+        Ok(Self { shape, tile, grain, footprint })
+    }
+}
+
+/// The elements of `[a, b]`, which must be one for each of the array's axes. `None` for an
+/// expression of another form.
+pub fn axes<'a>(value: &'a Expr, array: &Ident, rank: usize) -> Result<Option<Vec<&'a Expr>>> {
+    let Expr::Array(list) = value else { return Ok(None) };
+    if list.elems.len() != rank {
+        let message = format!("`{array}` has rank {rank}, so give one value for each of its axes");
+        return Err(Error::new_spanned(value, message));
+    }
+    Ok(Some(list.elems.iter().collect()))
+}

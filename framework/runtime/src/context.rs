@@ -1,0 +1,208 @@
+//! Contexts: libraries, arrays and a device, brought together.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+
+use crate::call::{Call, Slot};
+use crate::device::{Cpu, Queue};
+use crate::error::require;
+use crate::graph::Nesting;
+use crate::parts::Parts;
+use crate::plan::{Plan, Scheduler};
+use crate::pool::Pool;
+use crate::storage::Storage;
+use crate::{
+    Argument, Arguments, Array, Data, Device, Element, Error, Function, Library, OldestFirst,
+    Policy, Result, Shape, Work, graph, layout,
+};
+
+/// How a context plans and runs its calls.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Start no tile of a call until all earlier calls have ended, as in the Thalweg paper.
+    pub barrier: bool,
+    /// Cut each function's tiles further, between grains that this seed picks. It is for tests.
+    pub recut: Option<u64>,
+    /// Count the [`Work`] of all calls.
+    pub measure: bool,
+    /// The most tiles that one call may have.
+    pub max_tiles: usize,
+    /// The most calls that one call of a graph may lead to.
+    pub max_calls: usize,
+    /// Makes the policy that orders the ready tiles.
+    pub policy: fn() -> Box<dyn Policy>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            barrier: false,
+            recut: None,
+            measure: false,
+            max_tiles: 1 << 24,
+            max_calls: usize::MAX,
+            policy: || Box::new(OldestFirst::default()),
+        }
+    }
+}
+
+/// The place where functions are called on arrays. Threads may share one, and then take turns.
+pub struct Context {
+    engine: Arc<Engine>,
+    libraries: Vec<Library>,
+}
+
+/// The part of a context that its arrays keep alive.
+pub(crate) struct Engine {
+    pub options: Options,
+    pub plan: Mutex<Plan>,
+    pub pool: Arc<Pool>,
+    device: Arc<dyn Device>,
+    policy: Mutex<Box<dyn Policy>>,
+    work: Mutex<Work>,
+}
+
+impl Default for Context {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Context {
+    /// A context on all of this machine's cores.
+    pub fn new() -> Self {
+        Self::on(Arc::new(Cpu::default()), Options::default())
+    }
+
+    /// A context on the given device, which other contexts may share.
+    pub fn on(device: Arc<dyn Device>, options: Options) -> Self {
+        let policy = Mutex::new((options.policy)());
+        let (plan, pool, work) = Default::default();
+        Self {
+            engine: Arc::new(Engine { options, plan, pool, device, policy, work }),
+            libraries: vec![],
+        }
+    }
+
+    /// Makes a library's functions callable. They hide earlier ones of the same name.
+    pub fn add(&mut self, library: Library) {
+        self.libraries.push(library);
+    }
+
+    /// An array that holds a copy of `values`, which are in row-major order.
+    pub fn load<T: Element>(&self, shape: impl AsRef<[usize]>, values: &[T]) -> Result<Array> {
+        Ok(self.share(Data::new(shape, values)?))
+    }
+
+    /// An array that reads `data` where it is, without a copy.
+    pub fn share(&self, data: impl Into<Arc<Data>>) -> Array {
+        self.engine.array(Arc::new(Storage::loaded(data.into())))
+    }
+
+    /// Calls a function or graph, and returns its outputs before they are ready:
+    /// `let [product] = context.call("gemm", (&a, &b))?`.
+    ///
+    /// Arguments of the wrong type or shape are refused here. A failure inside a tile is returned
+    /// by whichever array that depends on it is waited for.
+    pub fn call<const N: usize>(
+        &self,
+        name: &str,
+        arguments: impl Arguments,
+    ) -> Result<[Array; N]> {
+        let (library, function) = self.find(name)?;
+        require!(function.outputs().count() == N, "{function} does not have {N} outputs");
+        let outputs =
+            self.engine.call(library, function, arguments.into_vec(), &mut Nesting::default())?;
+        Ok(outputs.try_into().expect("the outputs were counted"))
+    }
+
+    /// As [`call`](Self::call), for a signature that is known only at run time.
+    pub fn call_dynamic(&self, name: &str, arguments: Vec<Argument>) -> Result<Vec<Array>> {
+        let (library, function) = self.find(name)?;
+        self.engine.call(library, function, arguments, &mut Nesting::default())
+    }
+
+    /// The shapes that a call of a tiled function would return. Nothing is computed.
+    pub fn output_shapes(&self, name: &str, arguments: &[Argument]) -> Result<Vec<Shape>> {
+        let (_, function) = self.find(name)?;
+        require!(!function.is_graph(), "`{name}` is a graph, so its shapes come only from a call");
+        function.accepts(arguments)?;
+        let grids = layout::lay_out(function, &function.lend(arguments), &self.engine.options)?;
+        Ok(grids.iter().map(|grid| grid.shape).collect())
+    }
+
+    /// The cost of the calls that have run so far, if [`Options::measure`] is set.
+    pub fn work(&self) -> Work {
+        *self.engine.work.lock()
+    }
+
+    /// The most memory that the outputs of calls have taken at one time.
+    pub fn peak_bytes(&self) -> usize {
+        self.engine.pool.peak_bytes()
+    }
+
+    fn find(&self, name: &str) -> Result<(&Library, &Arc<Function>)> {
+        let mut newest_first = self.libraries.iter().rev();
+        newest_first.find_map(|library| Some((library, library.function(name)?))).ok_or_else(|| {
+            let known = self.libraries.iter().flat_map(Library::functions).map(|f| f.name());
+            Error::Usage(format!("there is no function `{name}`, only {:?}", Vec::from_iter(known)))
+        })
+    }
+}
+
+impl Engine {
+    fn array(self: &Arc<Self>, storage: Arc<Storage>) -> Array {
+        Array { engine: self.clone(), parts: Parts::whole(storage) }
+    }
+
+    pub fn call(
+        self: &Arc<Self>,
+        library: &Library,
+        function: &Arc<Function>,
+        arguments: Vec<Argument>,
+        nesting: &mut Nesting,
+    ) -> Result<Vec<Array>> {
+        function.accepts(&arguments)?;
+        for (parameter, argument) in function.inputs().zip(&arguments) {
+            if let Argument::Array(array) = argument {
+                let name = &parameter.name;
+                require!(Arc::ptr_eq(&array.engine, self), "`{name}` belongs to another context");
+            }
+        }
+        if function.is_graph() {
+            return graph::plan(self, library, function, arguments, nesting);
+        }
+
+        let mut plan = self.plan.lock();
+        if plan.is_full() {
+            self.run(&mut plan);
+        }
+        let error = Arc::new(OnceLock::new());
+        let call = Call::new(function, arguments, &self.options, |element, grid, output| {
+            Arc::new(Storage::output(
+                element,
+                grid.shape,
+                plan.next_producer(output, error.clone()),
+            ))
+        })?;
+        call.inputs().try_for_each(|(_, array)| array.check())?;
+        let outputs = call.slots.iter().filter_map(|slot| match slot {
+            Slot::Output(storage, _) => Some(self.array(storage.clone())),
+            _ => None,
+        });
+        let outputs = outputs.collect();
+        plan.add(call, error, self.options.barrier)?;
+        Ok(outputs)
+    }
+
+    /// Runs every call of the plan, and leaves it empty.
+    pub fn run(&self, plan: &mut Plan) {
+        if self.options.measure {
+            self.work.lock().add(plan);
+        }
+        let mut policy = self.policy.lock();
+        let scheduler = Scheduler::new(plan, policy.as_mut());
+        self.device.run(&Queue::new(scheduler, &self.pool, self.device.workers()));
+    }
+}

@@ -1,0 +1,79 @@
+//! The devices for this machine's own cores.
+
+use parking_lot::Mutex;
+use rayon::{Scope, ThreadPool, ThreadPoolBuilder};
+
+use super::{Device, Queue, Workspace};
+
+/// Runs one tile at a time, on the thread that waits for an array.
+#[derive(Default)]
+pub struct Serial(Mutex<Workspace>);
+
+impl Device for Serial {
+    fn workers(&self) -> usize {
+        1
+    }
+
+    fn run(&self, queue: &Queue<'_>) {
+        let mut workspace = self.0.lock();
+        queue.work(|| unreachable!("one worker has no helper"), |tile| tile.run(&mut workspace));
+    }
+}
+
+/// Runs tiles on the thread that waits for an array, and on a rayon pool.
+pub struct Cpu {
+    pool: ThreadPool,
+    idle: Mutex<Vec<Workspace>>,
+}
+
+impl Cpu {
+    /// The stack of each thread. It is what a main thread has, so a tile fits on either.
+    pub const STACK_BYTES: usize = 8 << 20;
+
+    /// A device that runs up to `workers` tiles at once. 0 means one for each core.
+    ///
+    /// # Panics
+    /// If the system refuses the threads.
+    pub fn new(workers: usize) -> Self {
+        let builder = ThreadPoolBuilder::new().num_threads(workers).stack_size(Self::STACK_BYTES);
+        Self { pool: builder.build().expect("the system refused a thread"), idle: Mutex::default() }
+    }
+
+    /// The threads, for a host that has to prepare them or wants to share them.
+    pub fn pool(&self) -> &ThreadPool {
+        &self.pool
+    }
+
+    fn work<'s>(&'s self, scope: &Scope<'s>, queue: &'s Queue<'_>) {
+        let helper = || scope.spawn(move |scope| self.work(scope, queue));
+        self.with_workspace(|space| queue.work(helper, |tile| tile.run(space)));
+    }
+
+    fn with_workspace(&self, job: impl FnOnce(&mut Workspace)) {
+        let mut workspace = self.idle.lock().pop().unwrap_or_default();
+        job(&mut workspace);
+        self.idle.lock().push(workspace);
+    }
+}
+
+/// All cores.
+impl Default for Cpu {
+    fn default() -> Self {
+        Self::new(0)
+    }
+}
+
+impl Device for Cpu {
+    fn workers(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    fn run(&self, queue: &Queue<'_>) {
+        if queue.has_one_tile() {
+            // Even an unused scope costs a system call, which would double the time of a tiny tile.
+            self.with_workspace(|space| queue.work(|| unreachable!(), |tile| tile.run(space)));
+        } else {
+            self.pool.in_place_scope(|scope| self.work(scope, queue));
+        }
+    }
+}

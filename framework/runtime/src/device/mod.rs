@@ -1,0 +1,26 @@
+//! Devices, which run tiles.
+//!
+//! A device takes batches of ready tiles from a [`Queue`] until none is left. It needs to know
+//! nothing of plans: the queue hands out a tile only when all under its footprint is written.
+
+mod cpu;
+mod queue;
+mod tile;
+mod workspace;
+
+pub use cpu::{Cpu, Serial};
+pub use queue::Queue;
+pub use tile::{Services, Tile, View};
+pub use workspace::Workspace;
+
+pub use crate::memory::copy;
+
+/// Something that runs tiles.
+pub trait Device: Send + Sync {
+    /// How many tiles it can run at once.
+    fn workers(&self) -> usize;
+
+    /// Calls [`Queue::work`] on this thread, and again for each helper that the queue asks for.
+    /// Returns when all those calls have returned.
+    fn run(&self, queue: &Queue<'_>);
+}

@@ -1,0 +1,164 @@
+//! A function's signature, read from its descriptor.
+
+use std::fmt;
+
+use super::text;
+use crate::abi::{self, MAX_RANK, Role, Type};
+use crate::error::require;
+use crate::{Argument, Result};
+
+/// A function or graph of a [`Library`](crate::Library).
+pub struct Function {
+    name: String,
+    parameters: Vec<Parameter>,
+    pub(crate) entries: abi::Function,
+}
+
+/// One parameter of a function.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Its name.
+    pub name: String,
+    /// What it is for.
+    pub role: Role,
+    /// The type of its values.
+    pub element: Type,
+    /// For an array, what the function calls each axis: a name, a formula or `_`.
+    pub axes: Vec<String>,
+}
+
+impl Function {
+    pub(super) fn read(descriptor: &abi::Function) -> Result<Self, String> {
+        // SAFETY: the ABI promises text or null, and this many parameters.
+        let (name, parameters) = unsafe {
+            (text(descriptor.name), abi::slice(descriptor.parameters, descriptor.parameter_count))
+        };
+        let name = name.ok_or("one of its functions has no name.")?;
+        let read = |(index, parameter)| {
+            Parameter::read(parameter).ok_or_else(|| {
+                format!("parameter {index} of `{name}` has an invalid name, role, type or rank.")
+            })
+        };
+        let parameters = parameters.iter().enumerate().map(read).collect::<Result<_, _>>()?;
+        let function = Self { name, parameters, entries: *descriptor };
+        let is_tiled = descriptor.layout.is_some() && descriptor.run.is_some();
+        if is_tiled == function.is_graph() || function.outputs().next().is_none() {
+            let name = function.name;
+            return Err(format!(
+                "`{name}` needs an output, and either `layout` and `run`, or `plan`."
+            ));
+        }
+        Ok(function)
+    }
+
+    /// The name by which it is called.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it plans other calls, and has no tiles of its own.
+    pub fn is_graph(&self) -> bool {
+        self.entries.plan.is_some()
+    }
+
+    /// All parameters, in order.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The parameters for which a caller gives arguments: all but the outputs.
+    pub fn inputs(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| parameter.role != Role::OUTPUT)
+    }
+
+    /// The outputs.
+    pub fn outputs(&self) -> impl Iterator<Item = &Parameter> {
+        self.parameters.iter().filter(|parameter| parameter.role == Role::OUTPUT)
+    }
+
+    /// Checks the number and types of the arguments.
+    pub(crate) fn accepts(&self, arguments: &[Argument]) -> Result<()> {
+        let (wanted, given) = (self.inputs().count(), arguments.len());
+        require!(wanted == given, "{self} takes {wanted} arguments, but was given {given}");
+        for (parameter, argument) in self.inputs().zip(arguments) {
+            let (role, element, rank) = match argument {
+                Argument::Array(array) => (Role::INPUT, array.element(), array.shape().rank()),
+                Argument::Values(list) if list.len() == 1 && parameter.role != Role::LIST => {
+                    (Role::SCALAR, list.element(), 0)
+                }
+                Argument::Values(list) => (Role::LIST, list.element(), 0),
+            };
+            require!(
+                (role, element, rank) == parameter.kind(),
+                "`{}` takes {parameter}, but was given {}",
+                self.name,
+                match argument {
+                    Argument::Array(array) => format!("an array {array:?}"),
+                    _ if role == Role::LIST => format!("a list of {element}"),
+                    _ => format!("a scalar {element}"),
+                }
+            );
+        }
+        Ok(())
+    }
+
+    /// The arguments for an entry point, with a blank for each output.
+    pub(crate) fn lend(&self, arguments: &[Argument]) -> Vec<abi::Argument> {
+        let mut given = arguments.iter().map(Argument::lend);
+        let lend = |parameter: &Parameter| match parameter.role {
+            Role::OUTPUT => abi::Argument::shaped([0; MAX_RANK]),
+            _ => given.next().expect("`accepts` counted the arguments"),
+        };
+        self.parameters.iter().map(lend).collect()
+    }
+}
+
+impl Parameter {
+    fn read(descriptor: &abi::Parameter) -> Option<Self> {
+        let &abi::Parameter { name, axes, role, element, rank } = descriptor;
+        let ranks = match role {
+            Role::SCALAR | Role::LIST => 0..=0,
+            Role::INPUT | Role::OUTPUT => 1..=MAX_RANK,
+            _ => return None,
+        };
+        let rank = Some(rank as usize).filter(|rank| ranks.contains(rank) && element.is_valid())?;
+        // SAFETY: the ABI promises text or null.
+        let (name, axes) = unsafe { (text(name)?, text(axes).unwrap_or_default()) };
+        let mut axes = Vec::from_iter(axes.split_terminator(',').map(|axis| axis.trim().into()));
+        if axes.len() != rank {
+            axes = vec!["_".into(); rank];
+        }
+        Some(Self { name, role, element, axes })
+    }
+
+    /// The number of axes. It is 0 for a scalar or a list.
+    pub fn rank(&self) -> usize {
+        self.axes.len()
+    }
+
+    /// All that matters to a caller: the role, the element type and the rank.
+    pub fn kind(&self) -> (Role, Type, usize) {
+        (self.role, self.element, self.rank())
+    }
+}
+
+/// Written as `a: f32`, `bounds: &[u64]` or `x: f32[m, n]`.
+impl fmt::Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { name, element, .. } = self;
+        match self.role {
+            Role::SCALAR => write!(f, "{name}: {element}"),
+            Role::LIST => write!(f, "{name}: &[{element}]"),
+            _ => write!(f, "{name}: {element}[{}]", self.axes.join(", ")),
+        }
+    }
+}
+
+/// Written as `scale(a: f32, x: f32[n]) -> result: f32[n]`.
+impl fmt::Display for Function {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let inputs = Vec::from_iter(self.inputs().map(Parameter::to_string)).join(", ");
+        let outputs = Vec::from_iter(self.outputs().map(Parameter::to_string)).join(", ");
+        write!(f, "{}({inputs}) -> {outputs}", self.name)
+    }
+}
