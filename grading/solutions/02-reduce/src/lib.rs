@@ -1,0 +1,159 @@
+//! Lab 02: a sum, a histogram and a scan.
+//!
+//! Each of them seems to need one running total that all of the input passes through, but tiles
+//! cannot share one. So each is a graph of steps. First every block of the input is reduced alone,
+//! to an output of its own. Then a much smaller step combines those. The work stays near that of
+//! the plain loop, and the span shrinks to little more than a block.
+
+use std::ops::Range;
+
+use thalweg_function::prelude::*;
+
+/// The cells that one tile reads: enough to hide the cost of starting it.
+const BLOCK: usize = 1 << 16;
+/// The values that one step of `sum` turns into one.
+const GROUP: usize = 1 << 12;
+/// The running totals that share a group. Each takes `GROUP / LANES` values.
+const LANES: usize = 32;
+/// The values that a byte can have.
+const BINS: usize = 256;
+
+/// The cells of some consecutive parts, if `n` cells are cut into parts of `len`.
+fn cells(parts: Range<usize>, len: usize, n: usize) -> Range<usize> {
+    parts.start * len..n.min(parts.end * len)
+}
+
+/// Adds up `x` as a wide tree, one level to a call.
+///
+/// Each addition rounds, so the error grows with the number of additions that a value passes
+/// through. In a running total that is up to `n`. Here it is at most 133 on each level.
+#[graph]
+#[shape(x = [n], result = [1])]
+fn sum(graph: &Graph, x: Array<f32, 1>) -> Result<Array<f32, 1>> {
+    let mut level = x;
+    while level.len() != 1 {
+        level = sum_groups::call(graph, &level)?;
+    }
+    Ok(level)
+}
+
+/// The sum of each group. An empty `x` counts as one group, whose sum is 0.
+#[function]
+#[shape(x = [n], sums = [n.div_ceil(GROUP).max(1)])]
+#[tile(sums = [BLOCK / GROUP])]
+#[footprint(x = [cells(tile.range(), GROUP, n)])]
+fn sum_groups(x: In<f32, 1>, mut sums: Out<f32, 1>) -> Status {
+    sums.fill(|group| sum_in_lanes(x.slice(cells(group..group + 1, GROUP, x.len()))));
+    Ok(())
+}
+
+/// The compiler may not reorder float additions, so with one total each would wait for the last.
+/// Separate totals are independent, and it turns them into vector instructions.
+fn sum_in_lanes(values: &[f32]) -> f32 {
+    let mut lanes = [0.0; LANES];
+    let mut add = |row: &[f32]| lanes.iter_mut().zip(row).for_each(|(lane, value)| *lane += value);
+    let (rows, rest) = values.as_chunks::<LANES>();
+    rows.iter().for_each(|row| add(row));
+    add(rest);
+    for half in [16, 8, 4, 2, 1] {
+        for lane in 0..half {
+            lanes[lane] += lanes[lane + half];
+        }
+    }
+    lanes[0]
+}
+
+/// Counts how often each byte occurs. Each block counts into a row of its own.
+#[graph]
+#[shape(x = [n], result = [BINS])]
+fn histogram(graph: &Graph, x: Array<u8, 1>) -> Result<Array<u32, 1>> {
+    let counts = count_blocks::call(graph, &x)?;
+    add_rows::call(graph, &counts)
+}
+
+/// The histogram of each block.
+#[function]
+#[shape(x = [n], counts = [n.div_ceil(BLOCK), BINS])]
+#[grain(counts = [1, ..])]
+#[footprint(x = [cells(tile.rows(), BLOCK, n)])]
+fn count_blocks(x: In<u8, 1>, mut counts: Out<u32, 2>) -> Status {
+    // With one table, equal bytes would queue up: each must load the count that the last one
+    // stored. So neighbours use different tables. The spare cells keep a byte's counts from lying
+    // a multiple of 4 KiB apart, where the CPU would mistake them for one another.
+    const TABLES: usize = 8;
+    let mut tables = [[0_u32; BINS + 16]; TABLES];
+    let mut count = |bytes: &[u8]| {
+        tables.iter_mut().zip(bytes).for_each(|(table, &byte)| table[usize::from(byte)] += 1);
+    };
+    let (rows, rest) = x.slice(cells(counts.tile().rows(), BLOCK, x.len())).as_chunks::<TABLES>();
+    rows.iter().for_each(|row| count(row));
+    count(rest);
+    counts.fill(|[_, bin]| tables.iter().map(|table| table[bin]).sum());
+    Ok(())
+}
+
+/// The sum of each column.
+#[function]
+#[shape(counts = [blocks, bins], totals = [bins])]
+#[tile(totals = [64])]
+#[footprint(counts = [0..blocks, tile.range()])]
+fn add_rows(counts: In<u32, 2>, mut totals: Out<u32, 1>) -> Status {
+    let ([blocks, _], bins) = (counts.shape(), totals.tile().range());
+    let totals = totals.slice_mut(bins.clone());
+    totals.fill(0);
+    for block in 0..blocks {
+        for (total, count) in totals.iter_mut().zip(counts.row(block, bins.clone())) {
+            *total += count;
+        }
+    }
+    Ok(())
+}
+
+/// Sets `result[i]` to `x[0] + ... + x[i]`.
+///
+/// All that a block needs from those before it is one number, their sum. Finding it means reading
+/// `x` twice, which is cheaper than writing the wide result twice.
+#[graph]
+#[shape(x = [n], result = [n])]
+fn scan(graph: &Graph, x: Array<u32, 1>) -> Result<Array<u64, 1>> {
+    let totals = total_blocks::call(graph, &x)?;
+    let offsets = sum_earlier::call(graph, &totals)?;
+    scan_blocks::call(graph, &x, &offsets)
+}
+
+/// The sum of each block. Integer additions may be reordered, so the plain loop uses vectors.
+#[function]
+#[shape(x = [n], totals = [n.div_ceil(BLOCK)])]
+#[tile(totals = [1])]
+#[footprint(x = [cells(tile.range(), BLOCK, n)])]
+fn total_blocks(x: In<u32, 1>, mut totals: Out<u64, 1>) -> Status {
+    let block = x.slice(cells(totals.tile().range(), BLOCK, x.len()));
+    totals.fill(|_| block.iter().copied().map(u64::from).sum());
+    Ok(())
+}
+
+/// For each block, the sum of those before it. This step is sequential, but tiny.
+#[function]
+fn sum_earlier(totals: In<u64, 1>, mut offsets: Out<u64, 1>) -> Status {
+    let mut total = 0;
+    for block in 0..totals.len() {
+        offsets[block] = total;
+        total += totals[block];
+    }
+    Ok(())
+}
+
+/// Scans each block from its offset. Only the start of a block has one, so a block is a grain.
+#[function]
+#[shape(x = [n], offsets = [n.div_ceil(BLOCK)], result = [n])]
+#[grain(result = [BLOCK])]
+#[footprint(x = tile, offsets = [tile.start[0] / BLOCK..tile.end[0].div_ceil(BLOCK)])]
+fn scan_blocks(x: In<u32, 1>, offsets: In<u64, 1>, mut result: Out<u64, 1>) -> Status {
+    let block = result.tile().range();
+    let mut total = offsets[block.start / BLOCK];
+    for (cell, &value) in result.slice_mut(block.clone()).iter_mut().zip(x.slice(block)) {
+        total += u64::from(value);
+        *cell = total;
+    }
+    Ok(())
+}
