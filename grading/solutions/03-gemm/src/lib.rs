@@ -1,0 +1,155 @@
+//! Lab 03: the matrix product, close to the CPU's peak.
+//!
+//! A core can multiply numbers much faster than it can fetch them. So each loop here works on a
+//! piece that fits one level of the memory, and uses it many times before it moves on.
+//!
+//! | Piece | Shape | Stays in | Is used for |
+//! |---|---|---|---|
+//! | a *block* of `b` | `DEPTH` × `TILE_COLUMNS` | the L2 cache | every row of the tile |
+//! | a *strip* of `a` | `ROWS` × `DEPTH` | the L1 cache | every column of the tile |
+//! | a *patch* of `result` | `ROWS` × `VECTORS` vectors | registers | `DEPTH` terms of each sum |
+//!
+//! A block is first *packed*: copied into *panels* that are as wide as a patch. The *kernel* then
+//! multiplies one strip by one panel to get one patch. It knows nothing of edges.
+//!
+//! The order of a cell's additions depends only on `k`, so any grid gives the same bits.
+
+use std::ops::Range;
+
+use thalweg_function::prelude::*;
+
+/// The height of a patch.
+const ROWS: usize = 6;
+
+/// The width of a patch, in vectors. AVX2 and SSE2 have 16 registers: 12 hold the sums, 2 a row of
+/// the panel and 1 a cell of the strip. NEON has 32, and needs more sums to keep busy.
+const VECTORS: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
+
+/// How many terms the kernel adds up before a patch goes back to memory.
+const DEPTH: usize = 1024;
+
+/// The width of a tile. It is a whole number of panels on every CPU, and makes a block of 256 KiB.
+const TILE_COLUMNS: usize = 64;
+
+/// About the most rows that a tile has. Every tile packs its own blocks, so tall ones pack less.
+const TILE_ROWS: usize = 1024;
+
+/// The sums that the kernel keeps in registers.
+type Patch<S> = [[<S as Simd>::f32s; VECTORS]; ROWS];
+
+/// The product of the matrices `a` and `b`.
+#[function]
+#[shape(a = [m, k], b = [k, n], result = [m, n])]
+#[tile(result = [tile_height(m), TILE_COLUMNS])]
+#[footprint(a = [tile.rows(), 0..k], b = [0..k, tile.columns()])]
+fn gemm<S: Simd>(
+    simd: S,
+    a: In<f32, 2>,
+    b: In<f32, 2>,
+    mut result: Out<f32, 2>,
+    scratch: Scratch,
+) -> Status {
+    let (tile, [_, k]) = (result.tile(), a.shape());
+    if k == 0 {
+        // The loops below would not run, and a sum of no terms is 0.
+        result.fill(|_| 0.0);
+    }
+    let width = VECTORS * S::f32s::LEN;
+    let block = scratch.take::<f32>(DEPTH * TILE_COLUMNS);
+
+    for terms in pieces(0..k, DEPTH) {
+        pack(b, terms.clone(), tile.columns(), width, block);
+        for rows in pieces(tile.rows(), ROWS) {
+            // The rows of `a` already lie in the order that the kernel reads, so they need no
+            // packing. A short strip repeats its last row, and the spare sums are never stored.
+            let mut strip = [&[][..]; ROWS];
+            for (i, row) in (rows.start..).zip(&mut strip) {
+                *row = a.row(i.min(rows.end - 1), terms.clone());
+            }
+            let panels = block.chunks_exact(terms.len() * width);
+            for (columns, panel) in pieces(tile.columns(), width).zip(panels) {
+                let patch = kernel(simd, strip, panel);
+                for (i, sums) in rows.clone().zip(&patch) {
+                    store(simd, sums, result.row_mut(i, columns.clone()), terms.start == 0);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Shares `m` rows evenly between tiles, in whole strips. Even a small product gets two tiles.
+fn tile_height(m: usize) -> usize {
+    let tiles = m.div_ceil(TILE_ROWS).max(2);
+    m.div_ceil(tiles).next_multiple_of(ROWS)
+}
+
+/// Cuts a range into pieces of this length. The last may be shorter.
+fn pieces(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
+    range.clone().step_by(length).map(move |start| start..range.end.min(start + length))
+}
+
+/// Copies a box of `b` into `block`, as one panel after another, each `width` columns wide.
+///
+/// In `b`, the rows of a panel lie far apart. If that distance is a power of two, they all compete
+/// for the same few places in the cache. Once packed, they are one run of memory.
+#[inline(always)]
+fn pack(b: In<f32, 2>, rows: Range<usize>, columns: Range<usize>, width: usize, block: &mut [f32]) {
+    for (step, i) in rows.clone().enumerate() {
+        for (panel, cells) in b.row(i, columns.clone()).chunks(width).enumerate() {
+            let packed = &mut block[(panel * rows.len() + step) * width..][..width];
+            if cells.len() == width {
+                // The compiler knows this length, so the copy is a few vector moves.
+                packed.copy_from_slice(cells);
+            } else {
+                packed.fill(0.0);
+                packed[..cells.len()].copy_from_slice(cells);
+            }
+        }
+    }
+}
+
+/// Multiplies a strip by a panel. Nearly all of the time is spent here.
+///
+/// On AVX2 a step loads 8 values and does 12 multiply-adds. Each goes to a different sum, so none
+/// waits for the one before it. The two inner loops have constant lengths, so the compiler unrolls
+/// them and gives each sum a register.
+///
+/// Only code that is inlined into `gemm` gets the vector instructions that were chosen for it.
+#[inline(always)]
+fn kernel<S: Simd>(simd: S, strip: [&[f32]; ROWS], panel: &[f32]) -> Patch<S> {
+    let lanes = S::f32s::LEN;
+    let panel_rows = panel.chunks_exact(VECTORS * lanes);
+    let depth = panel_rows.len();
+    // This one check lets the compiler drop every bounds check from the loop.
+    for row in strip {
+        assert!(row.len() == depth);
+    }
+
+    let mut patch = [[S::f32s::splat(simd, 0.0); VECTORS]; ROWS];
+    for (step, panel_row) in (0..depth).zip(panel_rows) {
+        for (sums, strip_row) in patch.iter_mut().zip(strip) {
+            for (sum, cells) in sums.iter_mut().zip(panel_row.chunks_exact(lanes)) {
+                *sum = S::f32s::from_slice(simd, cells).mul_add(strip_row[step], *sum);
+            }
+        }
+    }
+    patch
+}
+
+/// Adds one row of a patch to `cells`, which are fewer than the sums at the tile's right edge.
+///
+/// The first block overwrites the cells instead, as they start out holding anything.
+#[inline(always)]
+fn store<S: Simd>(simd: S, sums: &[S::f32s], cells: &mut [f32], is_first: bool) {
+    for (cells, &sum) in cells.chunks_mut(S::f32s::LEN).zip(sums) {
+        if cells.len() == S::f32s::LEN {
+            let total = if is_first { sum } else { sum + S::f32s::from_slice(simd, cells) };
+            total.store_slice(cells);
+        } else {
+            for (cell, &sum) in cells.iter_mut().zip(sum.as_slice()) {
+                *cell = if is_first { sum } else { sum + *cell };
+            }
+        }
+    }
+}
