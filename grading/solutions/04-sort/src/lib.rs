@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use thalweg_function::prelude::*;
 
-/// With this many buckets, one bucket of 2^24 keys fits a core's own cache.
+/// An input of 2^24 keys then has buckets of about 256 KiB, which fit a core's own cache.
 const BUCKETS: usize = 256;
 /// The samples for each bucket. More of them make the buckets more even.
 const OVERSAMPLING: usize = 32;
@@ -20,6 +20,8 @@ const OVERSAMPLING: usize = 32;
 const MAX_BLOCKS: usize = 64;
 /// The fewest keys that are worth a block.
 const MIN_BLOCK: usize = 1 << 14;
+/// The widest digit of the radix sort. Wide ones save passes, but their counts must stay in cache.
+const DIGIT_BITS: u32 = 13;
 
 /// Sorts the keys into rising order. It reads two small arrays, as they shape the last step's grid.
 #[graph]
@@ -77,6 +79,7 @@ fn choose_limits(mut samples: Vec<u32>) -> Vec<u32> {
     limits
 }
 
+/// The keys in a block. It depends on `n` alone, never on the number of workers.
 fn block_len(n: usize) -> usize {
     n.div_ceil(MAX_BLOCKS).max(MIN_BLOCK)
 }
@@ -97,44 +100,44 @@ fn group_blocks(
     let block = grouped.tile().range();
     let (keys, buckets) = (keys.slice(block.clone()), scratch.take(block.len()));
     find_buckets(limits, keys, buckets);
-    let mut ends = [0; BUCKETS];
-    counting_sort(keys, buckets, &mut ends, grouped.slice_mut(block.clone()));
+    let ends = counting_sort::<BUCKETS>(keys, buckets, grouped.slice_mut(block.clone()));
     edges.fill(|[_, j]| block.start + if j == 0 { 0 } else { ends[j - 1] as usize });
     Ok(())
 }
 
-/// Finds each key's bucket. A binary search for every key would take as long as all the rest of
-/// the sort. So a table gives the first bucket that a key's leading bits allow, and that one or the
-/// next is nearly always right. The bits are those of a float, which tell small keys apart too.
+/// Finds each key's bucket. A binary search for every key would cost more than half as much as the
+/// rest of the sort. So a table gives the first bucket that a key's leading bits allow, and that
+/// one or the next is usually right. The bits are a float's, which tell small keys apart too.
 fn find_buckets(limits: &[u32], keys: &[u32], buckets: &mut [u16]) {
     let float = |key: u32| key.saturating_sub(limits[0]) as f32 + 1.0;
     let slot = |key| ((float(key).to_bits() - 1_f32.to_bits()) >> 13) as u16;
     let mut table = Vec::new();
-    for (bucket, &limit) in (0..).zip(limits) {
+    for (bucket, &limit) in (0_u16..).zip(limits) {
         table.resize(usize::from(slot(limit)) + 1, bucket);
     }
-    // In a loop of its own, this part uses vector instructions.
-    buckets.iter_mut().zip(keys).for_each(|(bucket, &key)| *bucket = slot(key));
-    for (bucket, &key) in buckets.iter_mut().zip(keys) {
-        let is_past = |bucket: u16| key > limits[usize::from(bucket)];
-        *bucket = table[usize::from(*bucket)];
-        *bucket += u16::from(is_past(*bucket));
-        if is_past(*bucket) {
-            *bucket = limits.partition_point(|&limit| key > limit) as u16;
+    // The slots get a loop of their own, which the compiler turns into vector instructions.
+    buckets.iter_mut().zip(keys).for_each(|(cell, &key)| *cell = slot(key));
+    for (cell, &key) in buckets.iter_mut().zip(keys) {
+        let mut bucket = usize::from(table[usize::from(*cell)]);
+        bucket += usize::from(key > limits[bucket]);
+        if key > limits[bucket] {
+            bucket = limits.partition_point(|&limit| key > limit);
         }
+        *cell = bucket as u16;
     }
 }
 
-/// Copies the keys to `sorted` in the order of their labels, and keeps the order of those that
-/// share one. `next` has a cell for each label, which is left at the end of that label's keys.
-fn counting_sort(keys: &[u32], labels: &[u16], next: &mut [u32], sorted: &mut [u32]) {
-    next.fill(0);
-    labels.iter().for_each(|&label| next[usize::from(label)] += 1);
-    let mut total = 0;
+/// Copies the keys to `sorted` in the order of their labels, which are below `N`. Keys that share
+/// a label keep their order. Returns where each label's keys end.
+#[inline(never)] // Apart from its callers, it compiles to faster loops.
+fn counting_sort<const N: usize>(keys: &[u32], labels: &[u16], sorted: &mut [u32]) -> [u32; N] {
+    let (mut next, mut total) = ([0; N], 0);
+    // `% N` changes no label, but spares a bounds check.
+    labels.iter().for_each(|&label| next[usize::from(label) % N] += 1);
     next.iter_mut().for_each(|count| total += std::mem::replace(count, total));
     let mut claim = |label: u16| {
-        next[usize::from(label)] += 1;
-        next[usize::from(label)] as usize - 1
+        let place = &mut next[usize::from(label) % N];
+        std::mem::replace(place, *place + 1) as usize
     };
     // A load from `next` may have to wait until the CPU knows where earlier stores go. Claiming
     // eight places before storing any key lets those waits overlap.
@@ -145,6 +148,7 @@ fn counting_sort(keys: &[u32], labels: &[u16], next: &mut [u32], sorted: &mut [u
         places.iter().zip(batch).for_each(|(&place, &key)| sorted[place] = key);
     }
     rest.iter().zip(rest_labels).for_each(|(&key, &label)| sorted[claim(label)] = key);
+    next
 }
 
 /// The least key that a bucket may hold, and the bits that its keys need once that is subtracted.
@@ -187,19 +191,16 @@ fn sort_buckets(
     mut result: Out<u32, 1>,
     scratch: Scratch,
 ) -> Status {
-    let tile = result.tile();
-    let bucket = bucket_of(starts, tile);
+    let bucket = bucket_of(starts, result.tile());
     let (low, bits) = key_range(limits, bucket);
+    let result = result.slice_mut(result.tile().range());
     if bits == 0 {
-        result.fill(|_| low);
+        result.fill(low);
         return Ok(());
     }
-    // Wide digits save passes, but their counters must fit the cache and not outnumber the keys.
-    let passes = bits.div_ceil(tile.len().ilog2().clamp(4, 13));
-    let width = bits.div_ceil(passes);
-    let (digits, next) = (scratch.take(tile.len()), scratch.take(1 << width));
     // The keys go back and forth between two buffers, and must end in `result`.
-    let (result, spare) = (result.slice_mut(tile.range()), scratch.take(tile.len()));
+    let passes = bits.div_ceil(DIGIT_BITS);
+    let (digits, spare) = (scratch.take(result.len()), scratch.take(result.len()));
     let (mut from, mut to) = if passes % 2 == 0 { (result, spare) } else { (spare, result) };
 
     let mut gathered = 0;
@@ -207,11 +208,12 @@ fn sort_buckets(
         from[gathered..][..group.len()].copy_from_slice(grouped.slice(group.clone()));
         gathered += group.len();
     }
+    let width = bits.div_ceil(passes);
     for pass in 0..passes {
         for (digit, key) in digits.iter_mut().zip(&*from) {
             *digit = (((key - low) >> (pass * width)) % (1 << width)) as u16;
         }
-        counting_sort(from, digits, next, to);
+        counting_sort::<{ 1 << DIGIT_BITS }>(from, digits, to);
         (from, to) = (to, from);
     }
     Ok(())
