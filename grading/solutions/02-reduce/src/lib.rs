@@ -11,56 +11,61 @@ use thalweg_function::prelude::*;
 
 /// The cells that one tile reads: enough to hide the cost of starting it.
 const BLOCK: usize = 1 << 16;
-/// The values that one step of `sum` turns into one.
-const GROUP: usize = 1 << 12;
-/// The running totals that share a group. Each takes `GROUP / LANES` values.
-const LANES: usize = 32;
 /// The values that a byte can have.
 const BINS: usize = 256;
 
-/// The cells of some consecutive parts, if `n` cells are cut into parts of `len`.
-fn cells(parts: Range<usize>, len: usize, n: usize) -> Range<usize> {
-    parts.start * len..n.min(parts.end * len)
+/// The cells of some consecutive blocks, in an array of `n` cells.
+fn cells(blocks: Range<usize>, n: usize) -> Range<usize> {
+    blocks.start * BLOCK..n.min(blocks.end * BLOCK)
 }
 
 /// Adds up `x` as a wide tree, one level to a call.
 ///
 /// Each addition rounds, so the error grows with the number of additions that a value passes
-/// through. In a running total that is up to `n`. Here it is at most 133 on each level.
+/// through. In a running total that is up to `n`. Here it is at most 140 on each level.
 #[graph]
 #[shape(x = [n], result = [1])]
 fn sum(graph: &Graph, x: Array<f32, 1>) -> Result<Array<f32, 1>> {
     let mut level = x;
     while level.len() != 1 {
-        level = sum_groups::call(graph, &level)?;
+        level = sum_blocks::call(graph, &level)?;
     }
     Ok(level)
 }
 
-/// The sum of each group. An empty `x` counts as one group, whose sum is 0.
+/// The sum of each block. An empty `x` counts as one block, whose sum is 0.
 #[function]
-#[shape(x = [n], sums = [n.div_ceil(GROUP).max(1)])]
-#[tile(sums = [BLOCK / GROUP])]
-#[footprint(x = [cells(tile.range(), GROUP, n)])]
-fn sum_groups(x: In<f32, 1>, mut sums: Out<f32, 1>) -> Status {
-    sums.fill(|group| sum_in_lanes(x.slice(cells(group..group + 1, GROUP, x.len()))));
+#[shape(x = [n], sums = [n.div_ceil(BLOCK).max(1)])]
+#[tile(sums = [1])]
+#[footprint(x = [cells(tile.range(), n)])]
+fn sum_blocks(x: In<f32, 1>, mut sums: Out<f32, 1>) -> Status {
+    // The compiler may not reorder float additions, so with one total each would wait for the
+    // last. Separate totals, or *lanes*, are independent and become vector instructions.
+    const LANES: usize = 128;
+    let mut lanes = [0.0; LANES];
+    let block = x.slice(cells(sums.tile().range(), x.len()));
+    // The CPU fetches ahead along each stream of reads, so four streams bring in more than one.
+    let (rows, _) = block.as_chunks::<LANES>();
+    let quarter = rows.len() / 4;
+    for row in 0..quarter {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|stream| &rows[stream * quarter + row]);
+        for (i, lane) in lanes.iter_mut().enumerate() {
+            *lane += (a[i] + b[i]) + (c[i] + d[i]);
+        }
+    }
+    for (i, value) in block[4 * quarter * LANES..].iter().enumerate() {
+        lanes[i % LANES] += value;
+    }
+    sums.fill(|_| sum_halves(&lanes));
     Ok(())
 }
 
-/// The compiler may not reorder float additions, so with one total each would wait for the last.
-/// Separate totals are independent, and it turns them into vector instructions.
-fn sum_in_lanes(values: &[f32]) -> f32 {
-    let mut lanes = [0.0; LANES];
-    let mut add = |row: &[f32]| lanes.iter_mut().zip(row).for_each(|(lane, value)| *lane += value);
-    let (rows, rest) = values.as_chunks::<LANES>();
-    rows.iter().for_each(|row| add(row));
-    add(rest);
-    for half in [16, 8, 4, 2, 1] {
-        for lane in 0..half {
-            lanes[lane] += lanes[lane + half];
-        }
+/// Adds up one or more values as a binary tree.
+fn sum_halves(values: &[f32]) -> f32 {
+    match values.split_at(values.len() / 2) {
+        ([], only) => only[0],
+        (left, right) => sum_halves(left) + sum_halves(right),
     }
-    lanes[0]
 }
 
 /// Counts how often each byte occurs. Each block counts into a row of its own.
@@ -75,17 +80,16 @@ fn histogram(graph: &Graph, x: Array<u8, 1>) -> Result<Array<u32, 1>> {
 #[function]
 #[shape(x = [n], counts = [n.div_ceil(BLOCK), BINS])]
 #[grain(counts = [1, ..])]
-#[footprint(x = [cells(tile.rows(), BLOCK, n)])]
+#[footprint(x = [cells(tile.rows(), n)])]
 fn count_blocks(x: In<u8, 1>, mut counts: Out<u32, 2>) -> Status {
-    // With one table, equal bytes would queue up: each must load the count that the last one
-    // stored. So neighbours use different tables. The spare cells keep a byte's counts from lying
-    // a multiple of 4 KiB apart, where the CPU would mistake them for one another.
-    const TABLES: usize = 8;
-    let mut tables = [[0_u32; BINS + 16]; TABLES];
+    // With one table, equal bytes queue up on many CPUs: each must load the count that the last
+    // one stored. So neighbours use different tables.
+    const TABLES: usize = 4;
+    let mut tables = [[0_u32; BINS]; TABLES];
     let mut count = |bytes: &[u8]| {
         tables.iter_mut().zip(bytes).for_each(|(table, &byte)| table[usize::from(byte)] += 1);
     };
-    let (rows, rest) = x.slice(cells(counts.tile().rows(), BLOCK, x.len())).as_chunks::<TABLES>();
+    let (rows, rest) = x.slice(cells(counts.tile().rows(), x.len())).as_chunks::<TABLES>();
     rows.iter().for_each(|row| count(row));
     count(rest);
     counts.fill(|[_, bin]| tables.iter().map(|table| table[bin]).sum());
@@ -125,9 +129,9 @@ fn scan(graph: &Graph, x: Array<u32, 1>) -> Result<Array<u64, 1>> {
 #[function]
 #[shape(x = [n], totals = [n.div_ceil(BLOCK)])]
 #[tile(totals = [1])]
-#[footprint(x = [cells(tile.range(), BLOCK, n)])]
+#[footprint(x = [cells(tile.range(), n)])]
 fn total_blocks(x: In<u32, 1>, mut totals: Out<u64, 1>) -> Status {
-    let block = x.slice(cells(totals.tile().range(), BLOCK, x.len()));
+    let block = x.slice(cells(totals.tile().range(), x.len()));
     totals.fill(|_| block.iter().copied().map(u64::from).sum());
     Ok(())
 }
