@@ -21,7 +21,7 @@ mod header;
 mod literal;
 
 use std::fs::{self, File, Permissions};
-use std::io::{Seek, Write};
+use std::io::{ErrorKind, Seek, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -103,7 +103,10 @@ fn write_file(path: &Path, data: &Data) -> Result<(), Problem> {
     let file =
         tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
     // The full error would name the temporary file, which the user never sees.
-    let mut file = file.map_err(|error| format!("{} ({})", error.kind(), folder.display()))?;
+    let mut file = file.map_err(|error| match error.kind() {
+        ErrorKind::NotFound => format!("there is no folder {}. Create it first.", folder.display()),
+        kind => kind.to_string(),
+    })?;
     file.as_file_mut().write_all(&header::encode(data))?;
     file.as_file_mut().write_all(data.bytes())?;
     file.persist(path).map_err(|failure| failure.error)?;

@@ -178,5 +178,8 @@ fn bad_paths_are_explained() {
     assert!(read(folder.path()).contains("it is a folder"));
     assert!(read(&missing).contains("x.npy: No such file"));
     let error = thalweg_npy::write(&missing, &Data::new([1], &[1_u8]).unwrap()).unwrap_err();
-    assert!(error.to_string().contains("x.npy: it cannot be written"), "{error}");
+    assert!(
+        error.to_string().contains("x.npy: it cannot be written: there is no folder"),
+        "{error}"
+    );
 }
