@@ -3,12 +3,20 @@
 //!
 //! Every tile is handed out or skipped exactly once, and then finished. A failure dooms the calls
 //! that depend on it, whose tiles are skipped. The others go on.
+//!
+//! A call is *open* from its first tile to its last, and holds its outputs' memory all that time.
+//! Only a few may be open at once. Otherwise, while one worker is delayed in one tile, the others
+//! would run on through a long chain of calls and keep every array of it alive.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{Batch, Plan, Policy};
 use crate::Error;
 use crate::call::Call;
+
+/// How many calls may be open, beyond one for each worker. The oldest call may always open.
+const SPARE_CALLS: usize = 4;
 
 pub(crate) struct Scheduler<'a> {
     plan: &'a mut Plan,
@@ -16,6 +24,9 @@ pub(crate) struct Scheduler<'a> {
     states: Vec<State>,
     /// All nodes before this one have ended.
     oldest: usize,
+    open_calls: usize,
+    /// The ready tiles of each call that was not allowed to open.
+    held: BTreeMap<usize, Vec<Batch>>,
 }
 
 struct State {
@@ -23,6 +34,7 @@ struct State {
     /// The lowest tile that failed. Lower ones still run, so that timing cannot change the error.
     failure: Option<(usize, Error)>,
     doomed: bool,
+    opened: bool,
 }
 
 impl<'a> Scheduler<'a> {
@@ -30,7 +42,7 @@ impl<'a> Scheduler<'a> {
         let mut states = Vec::with_capacity(plan.nodes.len());
         for (call, node) in plan.nodes.iter().enumerate() {
             let count = plan.call(call).tile_count();
-            states.push(State { unfinished: count, failure: None, doomed: false });
+            states.push(State { unfinished: count, failure: None, doomed: false, opened: false });
             if !node.missing.is_empty() {
                 let free = (0..count).filter(|&tile| node.missing[tile] == 0);
                 free.for_each(|tile| policy.push(Batch { call, tiles: tile..tile + 1 }));
@@ -38,7 +50,7 @@ impl<'a> Scheduler<'a> {
                 policy.push(Batch { call, tiles: 0..count });
             }
         }
-        Self { plan, policy, states, oldest: 0 }
+        Self { plan, policy, states, oldest: 0, open_calls: 0, held: BTreeMap::new() }
     }
 
     /// How many tiles have yet to end.
@@ -55,12 +67,31 @@ impl<'a> Scheduler<'a> {
         loop {
             let batch = self.policy.pop(workers)?;
             let State { failure, doomed, .. } = &self.states[batch.call];
-            if !doomed && failure.as_ref().is_none_or(|(tile, _)| batch.tiles.start < *tile) {
+            if *doomed || failure.as_ref().is_some_and(|(tile, _)| batch.tiles.start >= *tile) {
+                self.finish(batch, None);
+            } else if self.open(batch.call, workers) {
                 let call = self.plan.call(batch.call).clone();
                 return Some((batch, call));
+            } else {
+                self.held.entry(batch.call).or_default().push(batch);
             }
-            self.finish(batch, None);
         }
+    }
+
+    /// Opens a call if there is room, and says whether it is open.
+    fn open(&mut self, call: usize, workers: usize) -> bool {
+        let has_room = self.open_calls < workers + SPARE_CALLS || call == self.oldest;
+        if has_room && !self.states[call].opened {
+            self.states[call].opened = true;
+            self.open_calls += 1;
+            self.release(call);
+        }
+        self.states[call].opened
+    }
+
+    /// Gives a call's held tiles back to the policy.
+    fn release(&mut self, call: usize) {
+        self.held.remove(&call).into_iter().flatten().for_each(|batch| self.policy.push(batch));
     }
 
     /// Records that a batch has ended, with the tile at which it failed if it did.
@@ -88,7 +119,11 @@ impl<'a> Scheduler<'a> {
         self.states[batch.call].unfinished -= batch.tiles.len();
         if self.states[batch.call].unfinished == 0 {
             nodes[batch.call].call = None;
+            self.open_calls -= usize::from(self.states[batch.call].opened);
             self.retire();
+            if let Some((&next, _)) = self.held.first_key_value() {
+                self.release(next);
+            }
         }
     }
 
