@@ -33,6 +33,8 @@ struct Planning<'a> {
     last_read: Option<Data>,
     /// Why the latest failed request failed.
     error: Option<Error>,
+    /// The name in the latest request for a call.
+    callee: String,
 }
 
 impl Host for Planning<'_> {}
@@ -53,9 +55,18 @@ pub(crate) fn plan(
         return Err(Failure::new(function.name(), Cause::Cycle, message).into());
     }
     nesting.graphs.push(function.clone());
-    let (arrays, last_read, error) = Default::default();
-    let mut host =
-        Planning { engine, library, function, nesting, arrays, last_handle: 0, last_read, error };
+    let (arrays, last_handle, last_read, error, callee) = Default::default();
+    let mut host = Planning {
+        engine,
+        library,
+        function,
+        nesting,
+        arrays,
+        last_handle,
+        last_read,
+        error,
+        callee,
+    };
 
     // The graph owns its inputs, so that it can let go of them early.
     let mut arguments = function.lend(&given);
@@ -80,8 +91,9 @@ pub(crate) fn plan(
         Err(failure) => Err(match (failure.cause, host.error) {
             // A call that was refused outright is best shown at the line that made it.
             (Cause::Returned(Code::HOST_FAILED), Some(Error::Function(mut inner))) => {
-                let refused = inner.cause == Cause::Returned(Code::REFUSED) && inner.tile.is_none();
-                if refused || (inner.location.is_none() && inner.tile.is_none()) {
+                let refused =
+                    inner.cause == Cause::Returned(Code::REFUSED) && inner.function == host.callee;
+                if inner.tile.is_none() && (refused || inner.location.is_none()) {
                     inner.location = failure.location;
                 }
                 Error::Function(inner)
@@ -153,6 +165,7 @@ unsafe extern "C" fn call(
         let unknown =
             || Error::Usage(format!("it calls `{name}`, which its library does not have"));
         let function = host.library.function(&name).ok_or_else(unknown)?;
+        host.callee.clone_from(&name);
         let counts = (function.inputs().count(), function.outputs().count());
         require!(counts == (argument_count, output_count), "its call does not fit {function}");
         host.nesting.calls += 1;

@@ -107,7 +107,7 @@ impl Grid {
             };
             // SAFETY: the caller's promise.
             let read = |cuts: &[abi::Cuts]| unsafe { Axis::read(&cuts[axis], shape[axis]) };
-            grains[axis] = read(&layout.grain).map_err(|error| flaw("pieces", error))?;
+            grains[axis] = read(&layout.grain).map_err(|error| flaw("grains", error))?;
             tiles[axis] = read(&layout.tile).map_err(|error| flaw("tiles", error))?;
             if let Some(cut) = tiles[axis].cut_inside(&grains[axis]) {
                 let problem = format!("are cut at {cut}, which is inside a grain");
