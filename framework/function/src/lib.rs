@@ -23,6 +23,8 @@
 
 pub mod abi;
 mod block;
+#[cfg(doctest)]
+mod compile_fail;
 mod element;
 #[doc(hidden)]
 pub mod export;
@@ -50,6 +52,10 @@ pub mod prelude {
     pub use fearless_simd;
     pub use fearless_simd::prelude::*;
     pub use fearless_simd_macros::simd;
+    #[doc(hidden)]
+    pub use thalweg_macros::{
+        misplaced as footprint, misplaced as grain, misplaced as shape, misplaced as tile,
+    };
 
     pub use crate::{
         Array, Cuts, Error, Footprint, Graph, In, Out, Region, Result, Scratch, Status, ensure,

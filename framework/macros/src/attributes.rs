@@ -1,5 +1,7 @@
 //! Reads `#[shape]`, `#[tile]`, `#[grain]` and `#[footprint]`.
 
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, Ident, Result, Token};
@@ -49,7 +51,7 @@ pub struct Attributes {
 }
 
 impl Attributes {
-    /// Removes our attributes from a function's, even if they are malformed, and parses them.
+    /// Removes our attributes from a function's, and parses them.
     pub fn take(attributes: &mut Vec<Attribute>) -> Result<Self> {
         const NAMES: [&str; 4] = ["shape", "tile", "grain", "footprint"];
         let kind = |attribute: &Attribute| NAMES.iter().position(|n| attribute.path().is_ident(n));
@@ -71,6 +73,21 @@ impl Attributes {
         let [shape, tile, grain, footprint] = all;
         Ok(Self { shape, tile, grain, footprint })
     }
+
+    /// Whether some entry's value uses this name.
+    pub fn mention(&self, name: &str) -> bool {
+        let all = [&self.shape, &self.tile, &self.grain, &self.footprint];
+        all.iter().flat_map(|entries| &entries.0).any(|e| mentions(e.value.to_token_stream(), name))
+    }
+}
+
+/// Whether a name is among some tokens, at any depth.
+pub fn mentions(tokens: TokenStream, name: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(ident) => ident == name,
+        TokenTree::Group(group) => mentions(group.stream(), name),
+        _ => false,
+    })
 }
 
 /// The elements of `[a, b]`, which must be one for each of the array's axes. `None` for an

@@ -12,11 +12,16 @@ use crate::shapes::{self, Shapes};
 use crate::signature::{Parameter, Role};
 
 /// An entry point, as the value of its field in the descriptor.
+///
+/// `body` holds expressions of the author's, so it is not unsafe code as a whole. It marks its own
+/// unsafe calls, and keeps those expressions out of them.
 pub fn entry_point(more_parameters: TokenStream, body: TokenStream) -> TokenStream {
-    let (frame, call) = (shapes::frame(), Ident::new("call", Span::mixed_site()));
+    let frame = shapes::frame();
+    let [call, closure] = ["call", "body"].map(|name| Ident::new(name, Span::mixed_site()));
     quote!(Some({
-        unsafe extern "C" fn __entry(#call: *const __abi::Call, #more_parameters) -> __abi::Code {
-            unsafe { ::thalweg_function::export::enter(#call, &mut |#frame| { #body }) }
+        extern "C" fn __entry(#call: *const __abi::Call, #more_parameters) -> __abi::Code {
+            let #closure = &mut |#frame: ::thalweg_function::export::Frame<'_>| { #body };
+            unsafe { ::thalweg_function::export::enter(#call, #closure) }
         }
         __entry
     }))

@@ -8,11 +8,14 @@ mod descriptor;
 mod planned;
 mod shapes;
 mod signature;
+#[cfg(test)]
+mod tests;
 mod tiled;
 
 use proc_macro::TokenStream;
+use proc_macro2::TokenStream as Tokens;
 use quote::{ToTokens, quote};
-use syn::{ItemFn, parse_macro_input, parse_quote};
+use syn::{Error, FnArg, ItemFn, Pat, parse_quote};
 
 use attributes::Attributes;
 
@@ -56,23 +59,50 @@ pub fn graph(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(arguments, item, planned::expand)
 }
 
-fn expand(
-    arguments: TokenStream,
-    item: TokenStream,
-    generate: fn(&mut ItemFn, &Attributes) -> syn::Result<proc_macro2::TokenStream>,
-) -> TokenStream {
-    let mut item = parse_macro_input!(item as ItemFn);
-    let generated = Attributes::take(&mut item.attrs).and_then(|attributes| {
-        if !arguments.is_empty() {
-            let advice = "put each decision on a line of its own, as in `#[tile(result = [64])]`";
-            return Err(syn::Error::new_spanned(proc_macro2::TokenStream::from(arguments), advice));
-        }
-        generate(&mut item, &attributes)
-    });
+/// Stands for `#[shape]`, `#[tile]`, `#[grain]` or `#[footprint]` where no `#[function]` or
+/// `#[graph]` has taken it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn misplaced(_: TokenStream, _: TokenStream) -> TokenStream {
+    quote!(compile_error!("put `#[function]` or `#[graph]` on the line above this attribute");)
+        .into()
+}
+
+/// Writes the code that goes with a function or a graph.
+type Generate = fn(&mut ItemFn, &Attributes) -> syn::Result<Tokens>;
+
+/// An error replaces the function, whose body would only raise more errors for the same mistake.
+fn expand(arguments: TokenStream, item: TokenStream, generate: Generate) -> TokenStream {
+    try_expand(arguments.into(), item.into(), generate)
+        .unwrap_or_else(Error::into_compile_error)
+        .into()
+}
+
+fn try_expand(arguments: Tokens, item: Tokens, generate: Generate) -> syn::Result<Tokens> {
+    if !arguments.is_empty() {
+        let advice = "put each decision on a line of its own, as in `#[tile(result = [64])]`";
+        return Err(Error::new_spanned(arguments, advice));
+    }
+    let mut item: ItemFn = syn::parse2(item)?;
+    let attributes = Attributes::take(&mut item.attrs)?;
+    allow_unused(&mut item, &attributes);
+    let generated = generate(&mut item, &attributes)?;
+    Ok(quote!(#item #generated))
+}
+
+/// Spares the author warnings about parameters that are not unused by mistake.
+fn allow_unused(item: &mut ItemFn, attributes: &Attributes) {
     // A starter does not use its parameters yet.
-    if item.block.to_token_stream().to_string().replace(' ', "").contains("todo!") {
+    if attributes::mentions(item.block.to_token_stream(), "todo") {
         item.attrs.push(parse_quote!(#[allow(unused_variables, unused_mut)]));
     }
-    let generated = generated.unwrap_or_else(syn::Error::into_compile_error);
-    quote!(#item #generated).into()
+    // A scalar or a list may serve only to set a shape, a grid or a footprint.
+    for parameter in &mut item.sig.inputs {
+        if let FnArg::Typed(parameter) = parameter
+            && let Pat::Ident(pattern) = &*parameter.pat
+            && attributes.mention(&pattern.ident.to_string())
+        {
+            parameter.attrs.push(parse_quote!(#[allow(unused_variables)]));
+        }
+    }
 }

@@ -24,14 +24,14 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
     let shapes = Shapes::new(&parameters, &attributes.shape)?;
 
     let frame = shapes::frame();
-    let [graph, planner, handles] =
-        ["graph", "planner", "handles"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [function, graph, planner, handles] = ["function", "graph", "planner", "handles"]
+        .map(|name| Ident::new(name, Span::mixed_site()));
     let export = quote!(::thalweg_function::export);
     let (mut arguments, mut results, mut publish) = (Vec::new(), Vec::new(), TokenStream::new());
     for (index, Parameter { name, role, .. }) in parameters.iter().enumerate() {
         match role {
             Role::Scalar | Role::List => arguments.push(quote!(#name)),
-            Role::Input => arguments.push(quote!(#frame.array(#index, &#graph))),
+            Role::Input => arguments.push(quote!(unsafe { #frame.array(#index, &#graph) })),
             Role::Output => {
                 let result = format_ident!("result_{index}", span = Span::mixed_site());
                 let (text, position) = (name.to_string(), index - first_output);
@@ -43,7 +43,7 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
                     }
                 }
                 let handle = quote!(#export::array_argument(&#graph, &#result).handle);
-                publish.extend(quote!(#handles.add(#position).write(#handle);));
+                publish.extend(quote!(unsafe { #handles.add(#position).write(#handle) };));
                 results.push(result);
             }
         }
@@ -53,10 +53,12 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
     let plan = entry_point(
         quote!(#planner: *const __abi::Planner, #handles: *mut __abi::Handle),
         quote! {
+            // A scalar or an axis may have the function's name, and would then hide it.
+            let #function = #name;
             #bind
-            let #graph = #frame.graph(#planner);
+            let #graph = unsafe { #frame.graph(#planner) };
             #[allow(unused_parens)]
-            let (#(#results),*) = #name(&#graph, #(#arguments),*)?;
+            let (#(#results),*) = #function(&#graph, #(#arguments),*)?;
             #publish
             Ok(())
         },

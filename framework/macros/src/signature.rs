@@ -1,9 +1,12 @@
 //! Sorts a function's parameters into their roles, and explains a signature that cannot work.
 
+use quote::ToTokens;
 use syn::{
     Error, Expr, FnArg, GenericArgument, Ident, Lit, Pat, PathArguments, PathSegment, Result,
     Signature, Type,
 };
+
+use crate::attributes::mentions;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -38,6 +41,10 @@ pub fn typed_names(signature: &Signature) -> Result<Vec<(Ident, &Type)>> {
         return Err(Error::new(keyword.span, "a Thalweg function cannot be `async`"));
     }
     let typed = signature.inputs.iter().map(|argument| match argument {
+        FnArg::Typed(typed) if mentions(typed.ty.to_token_stream(), "static") => {
+            let message = "this is lent only until the function returns, so remove `'static`";
+            Err(Error::new_spanned(&typed.ty, message))
+        }
         FnArg::Typed(typed) => match &*typed.pat {
             Pat::Ident(pattern) => Ok((pattern.ident.clone(), &*typed.ty)),
             other => Err(Error::new_spanned(other, "give this parameter a plain name")),
@@ -77,7 +84,7 @@ pub fn array(name: Ident, role: Role, ty: &Type) -> Result<Parameter> {
         && let Lit::Int(rank) = &rank.lit
         && let rank @ 1..=4 = rank.base10_parse()?
     {
-        return Ok(Parameter { name, role, element: element.clone(), rank });
+        return Ok(Parameter { name, role, element: number(element)?, rank });
     }
     Err(Error::new_spanned(ty, "give an element type and a rank from 1 to 4, as in `<f32, 2>`"))
 }
@@ -87,11 +94,25 @@ pub fn value(name: Ident, ty: &Type, arrays: &str) -> Result<Parameter> {
     let (role, element) = match ty {
         Type::Reference(reference) if reference.mutability.is_none() => match &*reference.elem {
             Type::Slice(slice) => (Role::List, &*slice.elem),
-            _ => return Err(Error::new_spanned(ty, "take this parameter by value, without `&`")),
+            other => {
+                number(other)?;
+                return Err(Error::new_spanned(ty, "take this parameter by value, without `&`"));
+            }
         },
         Type::Reference(_) | Type::Ptr(_) => return Err(Error::new_spanned(ty, arrays)),
         _ if !type_arguments(ty).is_empty() => return Err(Error::new_spanned(ty, arrays)),
         _ => (Role::Scalar, ty),
     };
-    Ok(Parameter { name, role, element: element.clone(), rank: 0 })
+    Ok(Parameter { name, role, element: number(element)?, rank: 0 })
+}
+
+/// Refuses the likeliest types that are not elements. The compiler refuses the rest, less briefly.
+fn number(ty: &Type) -> Result<Type> {
+    const OTHERS: [&str; 7] = ["bool", "char", "str", "String", "isize", "i128", "u128"];
+    let Some(other) = OTHERS.iter().find(|name| is_named(ty, name)) else { return Ok(ty.clone()) };
+    let advice = "use u8 to u64, i8 to i64, usize, f32 or f64";
+    Err(Error::new_spanned(
+        ty,
+        format!("`{other}` cannot be passed to a Thalweg function: {advice}"),
+    ))
 }

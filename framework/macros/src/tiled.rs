@@ -71,10 +71,11 @@ fn run(item: &mut ItemFn, footprints: &Entries) -> Result<(Vec<Parameter>, Token
     }
 
     let name = &item.sig.ident;
-    let mut body = quote!(#name(#(#arguments),*));
+    let mut body = quote!(unsafe { #name(#(#arguments),*) });
     // Inlined, the body sees which views have one box, and gets the dispatched vector instructions.
     item.attrs.retain(|attribute| !attribute.path().is_ident("inline"));
     item.attrs.push(parse_quote!(#[inline(always)]));
+    item.attrs.push(parse_quote!(#[allow(clippy::inline_always)]));
     if dispatch {
         let library = quote!(::thalweg_function::export::fearless_simd);
         body = quote!(#library::dispatch!(#library::Level::new(), #simd => #body));
@@ -93,7 +94,8 @@ fn is_one_box(footprint: &Expr) -> bool {
 }
 
 fn layout(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> Result<TokenStream> {
-    let (frame, declare) = (shapes::frame(), Ident::new("declare", Span::mixed_site()));
+    let frame = shapes::frame();
+    let [declare, layout] = ["declare", "layout"].map(|name| Ident::new(name, Span::mixed_site()));
     let outputs =
         Vec::from_iter(parameters.iter().enumerate().filter(|(_, p)| p.role == Role::Output));
     let mut body = shapes.bind(parameters);
@@ -110,7 +112,14 @@ fn layout(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> Resu
             (None, None) => (quote!([]), quote!([])),
         };
         let shape = &shapes.0[index];
-        body.extend(quote!(#frame.declare(#declare, #index, &[#(#shape),*], &#tile, &#grain);));
+        if let Some(blank) = shape.iter().find(|extent| matches!(extent, Expr::Infer(_))) {
+            let message = "only an input's axis may be `_`: say how large this output is";
+            return Err(Error::new_spanned(blank, message));
+        }
+        body.extend(quote! {
+            let #layout: (&[usize], &[_], &[_]) = (&[#(#shape),*], &#tile, &#grain);
+            unsafe { #frame.declare(#declare, #index, #layout.0, #layout.1, #layout.2) };
+        });
     }
     Ok(entry_point(quote!(#declare: __abi::Declare), quote!(#body Ok(()))))
 }
@@ -120,6 +129,10 @@ fn cuts(value: &Expr, Parameter { name, rank, .. }: &Parameter) -> Result<TokenS
     let from = quote_spanned!(value.span()=> ::thalweg_function::Cuts::from);
     Ok(match attributes::axes(value, name, *rank)? {
         Some(axes) => quote!([#(#from(#axes)),*]),
+        None if matches!(value, Expr::Lit(_) | Expr::Range(_)) => {
+            let message = "put one value for each axis in brackets, as in `[64]` or `[64, ..]`";
+            return Err(Error::new_spanned(value, message));
+        }
         None => quote_spanned!(value.span()=> <[_; #rank]>::map(#value, #from)),
     })
 }
@@ -129,10 +142,11 @@ fn footprint(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> R
         return Ok(quote!(None));
     }
     let frame = shapes::frame();
-    let [need, block] = ["need", "block"].map(|name| Ident::new(name, Span::mixed_site()));
+    let [need, block, footprint] =
+        ["need", "block", "footprint"].map(|name| Ident::new(name, Span::mixed_site()));
     let tile_rank = parameters.iter().find(|p| p.role == Role::Output).map(|output| output.rank);
     let mut body = shapes.bind(parameters);
-    body.extend(quote!(let tile = #frame.tile::<#tile_rank>(#block);));
+    body.extend(quote!(let tile = unsafe { #frame.tile::<#tile_rank>(#block) };));
     for (index, Parameter { name, rank, .. }) in parameters.iter().enumerate() {
         let Some(value) = given.footprint.get(name) else { continue };
         let boxes = match attributes::axes(value, name, *rank)? {
@@ -141,7 +155,10 @@ fn footprint(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> R
         };
         let boxes =
             quote_spanned!(value.span()=> ::thalweg_function::Footprint::<#rank>::of(#boxes));
-        body.extend(quote!(#frame.need(#need, #index, #boxes);));
+        body.extend(quote! {
+            let #footprint = #boxes;
+            unsafe { #frame.need(#need, #index, #footprint) };
+        });
     }
     Ok(entry_point(quote!(#block: *const __abi::Block, #need: __abi::Need), quote!(#body Ok(()))))
 }
