@@ -1,0 +1,14 @@
+//! The runtime, tested through its public interface. It is one program, to keep the build short.
+
+#![forbid(unsafe_code)]
+
+mod arrays;
+mod calls;
+mod failures;
+mod footprints;
+mod graphs;
+mod grids;
+mod jobs;
+mod loading;
+mod setups;
+mod signatures;
