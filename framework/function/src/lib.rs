@@ -23,6 +23,7 @@
 
 pub mod abi;
 mod block;
+mod cache;
 #[cfg(doctest)]
 mod compile_fail;
 mod element;
@@ -37,6 +38,7 @@ mod status;
 pub mod testing;
 mod view;
 
+pub use cache::prefetch;
 pub use element::Element;
 pub use footprint::{Boundary, Footprint, Span};
 pub use graph::{Array, Graph};
@@ -59,6 +61,6 @@ pub mod prelude {
 
     pub use crate::{
         Array, Cuts, Error, Footprint, Graph, In, Out, Region, Result, Scratch, Status, ensure,
-        function, graph,
+        function, graph, prefetch,
     };
 }
