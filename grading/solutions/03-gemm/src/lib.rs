@@ -1,16 +1,12 @@
 //! Lab 03: the matrix product, close to the CPU's peak.
 //!
-//! A core can multiply numbers much faster than it can fetch them. So each loop here works on a
-//! piece that fits one level of the memory, and uses it many times before it moves on.
+//! A core multiplies much faster than it fetches, so each number fetched must be used many times.
 //!
-//! | Piece | Shape | Stays in | Is used for |
-//! |---|---|---|---|
-//! | a *block* of `b` | `DEPTH` × `TILE_COLUMNS` | the L2 cache | every row of the tile |
-//! | a *strip* of `a` | `ROWS` × `DEPTH` | the L1 cache | every column of the tile |
-//! | a *patch* of `result` | `ROWS` × `VECTORS` vectors | registers | `DEPTH` terms of each sum |
-//!
-//! A block is first *packed*: copied into *panels* that are as wide as a patch. The *kernel* then
-//! multiplies one strip by one panel to get one patch. It knows nothing of edges.
+//! 1. A tile copies a *block* of `b` into scratch space, as narrow *panels*. This is *packing*. The
+//!    block stays in the L2 cache, and serves every row of the tile.
+//! 2. It then walks down `a` in *strips* of a few rows. Each strip serves every panel.
+//! 3. The *kernel* multiplies one strip by one panel. That gives a *patch* of the result, which
+//!    stays in registers until its sums are done. The kernel knows nothing of edges.
 //!
 //! The order of a cell's additions depends only on `k`, so any grid gives the same bits.
 
@@ -26,13 +22,16 @@ const ROWS: usize = 6;
 const VECTORS: usize = if cfg!(target_arch = "aarch64") { 4 } else { 2 };
 
 /// How many terms the kernel adds up before a patch goes back to memory.
-const DEPTH: usize = 1024;
+const DEPTH: usize = 2048;
 
-/// The width of a tile. It is a whole number of panels on every CPU, and makes a block of 256 KiB.
-const TILE_COLUMNS: usize = 64;
+/// The cells in a block. They take 256 KiB, which leaves room in most L2 caches for a strip.
+const BLOCK_CELLS: usize = 1 << 16;
 
 /// About the most rows that a tile has. Every tile packs its own blocks, so tall ones pack less.
 const TILE_ROWS: usize = 1024;
+
+/// How far ahead packing asks for the rows of `b`.
+const ROWS_AHEAD: usize = 16;
 
 /// The sums that the kernel keeps in registers.
 type Patch<S> = [[<S as Simd>::f32s; VECTORS]; ROWS];
@@ -40,7 +39,7 @@ type Patch<S> = [[<S as Simd>::f32s; VECTORS]; ROWS];
 /// The product of the matrices `a` and `b`.
 #[function]
 #[shape(a = [m, k], b = [k, n], result = [m, n])]
-#[tile(result = [tile_height(m), TILE_COLUMNS])]
+#[tile(result = [tile_height(m), tile_width(k)])]
 #[footprint(a = [tile.rows(), 0..k], b = [0..k, tile.columns()])]
 fn gemm<S: Simd>(
     simd: S,
@@ -55,7 +54,7 @@ fn gemm<S: Simd>(
         result.fill(|_| 0.0);
     }
     let width = VECTORS * S::f32s::LEN;
-    let block = scratch.take::<f32>(DEPTH * TILE_COLUMNS);
+    let block = scratch.take::<f32>(BLOCK_CELLS);
 
     for terms in pieces(0..k, DEPTH) {
         pack(b, terms.clone(), tile.columns(), width, block);
@@ -68,6 +67,10 @@ fn gemm<S: Simd>(
             }
             let panels = block.chunks_exact(terms.len() * width);
             for (columns, panel) in pieces(tile.columns(), width).zip(panels) {
+                // The patch's cells arrive while the kernel runs.
+                for i in rows.clone() {
+                    prefetch(result.row_mut(i, columns.clone()));
+                }
                 let patch = kernel(simd, strip, panel);
                 for (i, sums) in rows.clone().zip(&patch) {
                     store(simd, sums, result.row_mut(i, columns.clone()), terms.start == 0);
@@ -84,6 +87,12 @@ fn tile_height(m: usize) -> usize {
     m.div_ceil(tiles).next_multiple_of(ROWS)
 }
 
+/// The columns that fit in a block: 32, 64 or 128. That is a whole number of panels on every CPU.
+fn tile_width(k: usize) -> usize {
+    // A small `k` would allow more, but the tiles would be too few to share between many cores.
+    BLOCK_CELLS / k.clamp(DEPTH / 4, DEPTH).next_power_of_two()
+}
+
 /// Cuts a range into pieces of this length. The last may be shorter.
 fn pieces(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>> {
     range.clone().step_by(length).map(move |start| start..range.end.min(start + length))
@@ -96,6 +105,8 @@ fn pieces(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usiz
 #[inline(always)]
 fn pack(b: In<f32, 2>, rows: Range<usize>, columns: Range<usize>, width: usize, block: &mut [f32]) {
     for (step, i) in rows.clone().enumerate() {
+        // The CPU does not foresee jumps this long, so ask for each row well before its turn.
+        prefetch(b.row((i + ROWS_AHEAD).min(rows.end - 1), columns.clone()));
         for (panel, cells) in b.row(i, columns.clone()).chunks(width).enumerate() {
             let packed = &mut block[(panel * rows.len() + step) * width..][..width];
             if cells.len() == width {
@@ -111,7 +122,7 @@ fn pack(b: In<f32, 2>, rows: Range<usize>, columns: Range<usize>, width: usize, 
 
 /// Multiplies a strip by a panel. Nearly all of the time is spent here.
 ///
-/// On AVX2 a step loads 8 values and does 12 multiply-adds. Each goes to a different sum, so none
+/// On AVX2 a step does 8 loads and 12 multiply-adds. Each of the 12 goes to its own sum, so none
 /// waits for the one before it. The two inner loops have constant lengths, so the compiler unrolls
 /// them and gives each sum a register.
 ///
