@@ -28,7 +28,7 @@
 //! 2. It adds the call to the context's *plan*. Had `x` not been ready, each tile's footprint
 //!    would have been traced to the tiles that it must wait for. `doubled` is returned not ready.
 //! 3. `to_vec` needs values, so the plan goes to a *scheduler*, which hands out tiles as they
-//!    become ready. The *device* runs them, on the calling thread and on as many more as it has.
+//!    become ready. The *device* runs them, on as many threads as it has.
 //! 4. A tile's views point straight into the arrays. An array's memory is taken from a pool when its
 //!    first tile runs, and goes back when its last reader has run and its last handle is dropped.
 //!

@@ -20,7 +20,7 @@ impl Device for Serial {
     }
 }
 
-/// Runs tiles on the thread that waits for an array, and on a rayon pool.
+/// Runs tiles on a rayon pool. A plan of one tile runs on the thread that waits for it.
 pub struct Cpu {
     pool: ThreadPool,
     idle: Mutex<Vec<Workspace>>,
@@ -73,7 +73,8 @@ impl Device for Cpu {
             // Even an unused scope costs a system call, which would double the time of a tiny tile.
             self.with_workspace(|space| queue.work(|| unreachable!(), |tile| tile.run(space)));
         } else {
-            self.pool.in_place_scope(|scope| self.work(scope, queue));
+            // The caller sleeps. Were it to work too, a spare thread of the pool would spin beside it.
+            self.pool.scope(|scope| self.work(scope, queue));
         }
     }
 }

@@ -20,7 +20,7 @@ pub trait Device: Send + Sync {
     /// How many tiles it can run at once.
     fn workers(&self) -> usize;
 
-    /// Calls [`Queue::work`] on this thread, and again for each helper that the queue asks for.
+    /// Calls [`Queue::work`] on one thread, and again for each helper that the queue asks for.
     /// Returns when all those calls have returned.
     fn run(&self, queue: &Queue<'_>);
 }

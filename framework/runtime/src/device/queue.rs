@@ -47,8 +47,9 @@ impl<'a> Queue<'a> {
                 helper();
             }
             let mut tiles = batch.tiles.clone().filter(|&number| !call.is_blank(number));
-            let failure = tiles
-                .find_map(|number| Some((number, run(Tile::new(&call, number, self.pool)).err()?)));
+            let failure = tiles.find_map(|number| {
+                Some((number, run(Tile::new(&call, batch.call, number, self.pool)).err()?))
+            });
             drop(call);
 
             state = self.state.lock();

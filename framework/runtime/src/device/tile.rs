@@ -15,6 +15,7 @@ use crate::{Function, Result, Shape};
 /// A tile whose footprint is written, and which no other worker has.
 pub struct Tile<'a> {
     call: &'a Call,
+    node: usize,
     number: usize,
     pool: &'a Arc<Pool>,
 }
@@ -44,8 +45,8 @@ impl<S: Services> Host for S {
 }
 
 impl<'a> Tile<'a> {
-    pub(super) fn new(call: &'a Call, number: usize, pool: &'a Arc<Pool>) -> Self {
-        Self { call, number, pool }
+    pub(super) fn new(call: &'a Call, node: usize, number: usize, pool: &'a Arc<Pool>) -> Self {
+        Self { call, node, number, pool }
     }
 
     /// The function that computes it.
@@ -53,9 +54,9 @@ impl<'a> Tile<'a> {
         &self.call.function
     }
 
-    /// Its number in its call's grid, and how many tiles that has.
-    pub fn position(&self) -> (usize, usize) {
-        (self.number, self.call.tile_count())
+    /// The position of its call in the plan that is running.
+    pub fn call(&self) -> usize {
+        self.node
     }
 
     /// The shape of the whole array at a position among the parameters.

@@ -1,0 +1,17 @@
+//! Lab 00, solved.
+
+use thalweg_function::prelude::*;
+
+/// Large enough that starting a tile costs nothing beside computing it, and small enough that a
+/// large array has tiles for many cores.
+const TILE: usize = 1 << 16;
+
+/// Sets each `result[i]` to `a * x[i] + y[i]`.
+#[function]
+#[shape(x = [n], y = [n], result = [n])]
+#[tile(result = [TILE])]
+#[footprint(x = tile, y = tile)]
+fn saxpy(a: f32, x: In<f32, 1>, y: In<f32, 1>, mut result: Out<f32, 1>) -> Status {
+    result.fill(|i| a * x[i] + y[i]);
+    Ok(())
+}

@@ -1,0 +1,32 @@
+//! The `thalweg-staff` command.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use thalweg_grading::verify;
+use thalweg_harness::commands::exit_status;
+use thalweg_harness::course::Course;
+use thalweg_harness::events::Verdict;
+use thalweg_harness::worker;
+
+/// The instructor's tools for a Thalweg course.
+#[derive(Parser)]
+#[command(name = "thalweg-staff", version)]
+enum Command {
+    /// Check that starters fail, solutions pass, planted faults are named, and chapters agree
+    Verify(verify::Arguments),
+    #[command(name = worker::COMMAND, hide = true)]
+    Worker(worker::Arguments),
+}
+
+fn run(command: Command) -> Result<Verdict> {
+    match command {
+        Command::Verify(arguments) => verify::verify(&Course::find()?, &arguments),
+        Command::Worker(arguments) => match worker::main(arguments)? {},
+    }
+}
+
+fn main() -> ExitCode {
+    exit_status(run(Command::parse()), false)
+}

@@ -1,0 +1,110 @@
+//! The pages of the book that are generated, and the check that the chapters use them.
+
+use std::fs;
+
+use anyhow::{Context, Result, ensure};
+use thalweg_harness::course::Course;
+use thalweg_harness::fault::Fault;
+use thalweg_harness::lab::{Goal, Step};
+
+use super::Subject;
+
+/// Writes a page of book/src/generated/, or checks that it holds `text`.
+fn page(course: &Course, name: &str, text: &str, bless: bool) -> Result<()> {
+    let dir = course.root.join("book/src/generated");
+    if bless {
+        fs::create_dir_all(&dir)?;
+        fs::write(dir.join(name), text)?;
+    }
+    let is_current = fs::read_to_string(dir.join(name)).is_ok_and(|page| page == text);
+    ensure!(
+        is_current,
+        "book/src/generated/{name} is out of date. Run `verify --bless` to make it:\n{text}"
+    );
+    Ok(())
+}
+
+/// The table of all faults.
+pub(super) fn faults(course: &Course, bless: bool) -> Result<()> {
+    let row = |fault: &Fault| {
+        let rule = fault.rule().map(|rule| rule.to_string()).unwrap_or_default();
+        format!("| `{}` | {rule} | {} | {} |\n", fault.name(), fault.title(), fault.advice())
+    };
+    let rows = String::from_iter(Fault::ALL.iter().map(row));
+    page(
+        course,
+        "faults.md",
+        &format!("| Name | Rule | Shown as | What to try |\n|---|---|---|---|\n{rows}"),
+        bless,
+    )
+}
+
+/// A planted fault's diagnosis, for a chapter to include.
+pub(super) fn transcript(
+    Subject { course, lab, arguments }: Subject,
+    name: &str,
+    text: &str,
+) -> Result<()> {
+    let lines = text
+        .trim_matches('\n')
+        .lines()
+        .map(|line| format!("{}\n", line.strip_prefix("    ").unwrap_or(line)));
+    page(course, &format!("{}-{name}.txt", lab.id), &String::from_iter(lines), arguments.bless)
+}
+
+/// The chapter is in the book, includes its rubric, and names each step and function.
+pub(super) fn chapter(Subject { course, lab, arguments }: Subject) -> Result<()> {
+    let row = |step: &Step| {
+        format!("| `{}` | {} | {} | {} |\n", step.name, step.title, demand(step), step.points)
+    };
+    let rows = String::from_iter(lab.manifest.steps.iter().map(row));
+    let rubric = format!("{}-rubric.md", lab.id);
+    page(
+        course,
+        &rubric,
+        &format!("| Step | Aim | Earned by | Points |\n|---|---|---|---:|\n{rows}"),
+        arguments.bless,
+    )?;
+
+    let chapter = fs::read_to_string(course.root.join(lab.chapter()))
+        .with_context(|| lab.chapter().display().to_string())?;
+    let steps =
+        lab.manifest.steps.iter().map(|step| &step.name).chain(lab.manifest.functions.keys());
+    for needed in steps
+        .map(|name| format!("`{name}`"))
+        .chain([format!("{{{{#include ../generated/{rubric}}}}}")])
+    {
+        ensure!(chapter.contains(&needed), "{} does not hold {needed}", lab.chapter().display());
+    }
+    let summary = fs::read_to_string(course.root.join("book/src/SUMMARY.md"))?;
+    ensure!(
+        summary.contains(&format!("(labs/{}.md)", lab.id)),
+        "book/src/SUMMARY.md does not list the chapter"
+    );
+    Ok(())
+}
+
+/// What a step asks for.
+fn demand(step: &Step) -> String {
+    let function = &step.function;
+    match step.goal() {
+        Goal::Correct(goal) => {
+            let named = goal.cases.keys().map(|name| format!("*{name}*"));
+            let generated = Some(goal.generated)
+                .filter(|&count| count > 0)
+                .map(|count| format!("{count} generated cases"));
+            format!("`{function}` passes {}", Vec::from_iter(named.chain(generated)).join(", "))
+        }
+        Goal::Parallel(goal) => format!(
+            "`{function}` has work over span of {} or more, and work of at most {} times its arrays",
+            goal.parallelism, goal.work
+        ),
+        Goal::Speed(goal) => {
+            let yardstick = goal.yardstick.description();
+            format!(
+                "`{function}` runs at {} (no points) to {} (all) times the speed of {yardstick}",
+                goal.from, goal.full
+            )
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Checks of a lab's rubric and cases.
+
+use anyhow::{Context, Result, ensure};
+use thalweg_harness::audit::audit;
+use thalweg_harness::course::split_id;
+use thalweg_harness::lab::Step;
+use thalweg_harness::runner::Settings;
+
+use super::Subject;
+use crate::staff_files::{Variant, solution_dir};
+
+/// The most that a copy of the reference may earn, from lab 02 on.
+const SEQUENTIAL_POINTS: u32 = 30;
+
+pub(super) fn rubric(Subject { course, lab, .. }: Subject) -> Result<()> {
+    let steps = &lab.manifest.steps;
+    ensure!(steps.len() >= 3, "a lab has three steps or more");
+    ensure!(lab.max_score() == 100, "the steps add up to {} points, and not 100", lab.max_score());
+    if let Some(step) = steps.iter().find(|step| step.hints.is_empty()) {
+        anyhow::bail!("the step `{}` has no hint", step.name);
+    }
+    for function in lab.manifest.functions.keys() {
+        let first = steps.iter().find(|step| step.function == *function);
+        ensure!(
+            first.is_some_and(|step| step.correct.is_some()),
+            "the first step of `{function}` must test its answers"
+        );
+    }
+
+    if split_id(&lab.id).0 >= Some(2) {
+        // Idle tiles can make a plan look as wide as its work allows, but no wider.
+        let stops_a_copy =
+            |step: &Step| step.parallel.as_ref().is_some_and(|goal| goal.parallelism > goal.work);
+        let is_open = |(position, step): &(usize, &Step)| {
+            step.correct.is_some()
+                || !steps[..=*position]
+                    .iter()
+                    .any(|s| s.function == step.function && stops_a_copy(s))
+        };
+        let points: u32 =
+            steps.iter().enumerate().filter(is_open).map(|(_, step)| step.points).sum();
+        ensure!(
+            points <= SEQUENTIAL_POINTS,
+            "a copy of the reference could earn {points} points, over {SEQUENTIAL_POINTS}"
+        );
+    }
+
+    ensure!(
+        lab.manifest.editable.iter().any(|file| file == "answers.md"),
+        "`editable` must list answers.md"
+    );
+    for dir in [&lab.dir, &solution_dir(course, lab)] {
+        for file in &lab.manifest.editable {
+            ensure!(dir.join(file).is_file(), "{} is missing", dir.join(file).display());
+        }
+    }
+    let faults = Variant::all(course, "wrong", lab)?
+        .iter()
+        .filter(|variant| variant.fault.is_some())
+        .count();
+    ensure!(faults >= 3, "grading/wrong/{} needs three planted faults or more", lab.id);
+    Ok(())
+}
+
+pub(super) fn cases(Subject { lab, .. }: Subject) -> Result<()> {
+    let check = |step: &Step| {
+        audit(lab, step, Settings::SEED).with_context(|| format!("in the step `{}`", step.name))
+    };
+    lab.manifest.steps.iter().try_for_each(check)
+}

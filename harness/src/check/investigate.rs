@@ -1,0 +1,123 @@
+//! From the first symptom of a fault to its diagnosis.
+
+use anyhow::Result;
+
+use super::Examiner;
+use super::examine::Trial;
+use super::shrink::shrink;
+use crate::case::Case;
+use crate::diagnosis::{Diagnosis, Judged, verdict};
+use crate::fault::Fault;
+use crate::lab::{Subject, list};
+use crate::protocol::{Call, Mode};
+use crate::supervisor::Worker;
+
+/// How many fresh processes must agree before changing results are put down to state, not chance.
+const WITNESSES: usize = 8;
+
+/// A diagnosis, and the case that it describes.
+pub struct Finding {
+    pub diagnosis: Box<Diagnosis>,
+    pub case: Case,
+    /// Whether the case was shrunk.
+    pub smallest: bool,
+    /// Whether it fails on its own, and not only after other cases.
+    pub alone: bool,
+}
+
+/// Explains the `symptom` that a case showed.
+pub fn investigate(
+    examiner: &Examiner,
+    subject: Subject,
+    case: &Case,
+    symptom: Box<Diagnosis>,
+) -> Result<Finding> {
+    let mut finding =
+        Finding { diagnosis: symptom, case: case.clone(), smallest: false, alone: true };
+    let needs_no_case =
+        [Fault::NotWritten, Fault::MissingFunction, Fault::WrongSignature, Fault::TooLarge];
+    if finding.diagnosis.fault.is_costly() || needs_no_case.contains(&finding.diagnosis.fault) {
+        return Ok(finding);
+    }
+    let symptom = finding.diagnosis.clone();
+    let again = |case: &Case, locate| {
+        let found = verdict(examiner.fresh().examine(subject, case, locate))?.err();
+        anyhow::Ok(found.filter(|found| found.is_like(&symptom)))
+    };
+
+    finding.alone = again(case, false)?.is_some();
+    if finding.alone {
+        let smallest = shrink(subject, case.clone(), |case| Ok(again(case, false)?.is_some()))?;
+        if let Some(mut diagnosis) = again(&smallest, true)? {
+            // A pattern shows best in the larger case.
+            diagnosis.pattern = symptom.pattern.clone().or(diagnosis.pattern);
+            finding = Finding { diagnosis, case: smallest, smallest: true, alone: true };
+        }
+    } else if !matches!(symptom.fault, Fault::Race | Fault::KeepsState) {
+        finding.diagnosis.rename(Fault::KeepsState);
+        finding.diagnosis.message += ", but only after other calls";
+    }
+
+    let Finding { diagnosis, case: shown, .. } = &mut finding;
+    match diagnosis.fault {
+        Fault::KeepsState | Fault::Race => {
+            _ = verdict(explain_change(examiner, subject, case, diagnosis))?
+        }
+        Fault::WritesOutsideTile | Fault::ReadsOutsideFootprint | Fault::NotFinite
+            if diagnosis.location.is_none() =>
+        {
+            if let Err(exact) = verdict(replay_fenced(examiner, subject, shown))?
+                && exact.location.is_some()
+            {
+                *diagnosis = exact;
+            }
+        }
+        // No right answer on the simplest data is rounded, so an error there is one of logic.
+        Fault::Rounding if shown.data == subject.problem.data[0] => {
+            diagnosis.rename(Fault::WrongAnswer)
+        }
+        _ => {}
+    }
+    Ok(finding)
+}
+
+/// Tells state from chance: fresh processes with one history agree on the first, but not on the
+/// second. For state, it names the variables that changed.
+fn explain_change(
+    examiner: &Examiner,
+    subject: Subject,
+    case: &Case,
+    diagnosis: &mut Diagnosis,
+) -> Judged<()> {
+    let mut trial = Trial::new(subject, case, false)?;
+    let call = Call { mode: Mode::Serial, recut: true, ..trial.call };
+    let start = || Worker::start(examiner.launcher, 1);
+    let first = trial.run_alone(start()?, call)?;
+    for _ in 1..WITNESSES {
+        if trial.run_alone(start()?, call)? != first {
+            diagnosis.rename(Fault::Nondeterministic);
+            return Ok(());
+        }
+    }
+    let mut worker = start()?;
+    worker.bind(&trial.task)?;
+    trial.run(&mut worker, call)?;
+    let changed = worker.changed_statics()?;
+    if !changed.is_empty() {
+        diagnosis.message +=
+            &format!(". A call changes the static {}", list(changed.iter().take(4)));
+    }
+    Ok(())
+}
+
+/// Runs a case with guard pages round every row, so that a stray access faults where it happens.
+fn replay_fenced(examiner: &Examiner, subject: Subject, case: &Case) -> Judged<()> {
+    let mut trial = Trial::new(subject, case, true)?;
+    for recut in [false, true] {
+        trial.run_alone(
+            Worker::start(examiner.launcher, 1)?,
+            Call { mode: Mode::Fenced, recut, ..trial.call },
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Testing a student's function on one case, and explaining a failure.
+//!
+//! [`examine`] runs a case and stops at the first symptom. [`investigate`] then asks whether the
+//! symptom needs the cases before it, shrinks the case, and looks for the student's line.
+
+pub mod compare;
+mod examine;
+mod investigate;
+mod shrink;
+
+pub use examine::Examiner;
+pub use investigate::{Finding, investigate};

@@ -1,0 +1,96 @@
+//! The options that several commands share.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::{Args, ValueEnum};
+
+use crate::build::Sources;
+use crate::course::Course;
+use crate::lab::Lab;
+use crate::progress;
+use crate::runner::{Scope, Settings, Submission};
+
+#[derive(Args)]
+pub struct Common {
+    /// Take the editable files from this folder
+    #[arg(long, value_name = "DIR")]
+    pub from: Option<PathBuf>,
+    /// Use a library that is already built
+    #[arg(long, value_name = "FILE", conflicts_with = "from")]
+    pub lib: Option<PathBuf>,
+    /// Where the tiles run
+    #[arg(long, value_name = "DEVICE", default_value = "cpu")]
+    pub on: On,
+    /// The seed from which all cases come
+    #[arg(long, value_name = "N", default_value_t = Settings::SEED)]
+    pub seed: u64,
+    /// How many calls to time or, for `test`, how many seeds to try
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<NonZeroUsize>,
+}
+
+#[derive(Args, Default)]
+pub struct Choice {
+    /// Run only this step
+    #[arg(long)]
+    pub step: Option<String>,
+    /// Run only this case, as a failure's replay command gives it
+    #[arg(long, conflicts_with = "step")]
+    pub case: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum On {
+    /// One core
+    Serial,
+    /// All cores
+    Cpu,
+}
+
+impl Common {
+    /// Whether the work is the student's own, in the lab's folder.
+    pub fn is_own(&self) -> bool {
+        self.from.is_none() && self.lib.is_none()
+    }
+
+    pub fn submission(&self, lab: &Lab) -> Result<Submission> {
+        Ok(match &self.lib {
+            Some(library) => Submission::Library(library.clone()),
+            None => {
+                Submission::Sources(Sources::read(lab, self.from.as_ref().unwrap_or(&lab.dir))?)
+            }
+        })
+    }
+
+    pub fn settings(&self, course: &Course, scope: Scope) -> Settings {
+        let serial = self.on == On::Serial;
+        let mut options = String::from(if serial { " --on serial" } else { "" });
+        for (name, path) in [("from", &self.from), ("lib", &self.lib)] {
+            options.extend(path.as_deref().map(|path| format!(" --{name} {}", quoted(path))));
+        }
+        let (seed, repeat, replay) =
+            (self.seed, self.repeat.map(NonZeroUsize::get), (program(), options));
+        Settings { seed, serial, repeat, replay, ..Settings::new(course, scope) }
+    }
+}
+
+/// What the user types to run this program.
+pub fn program() -> String {
+    let by_cargo = std::env::var("CARGO_PKG_NAME").is_ok_and(|name| name == env!("CARGO_PKG_NAME"));
+    if by_cargo { "cargo run --" } else { "thalweg" }.into()
+}
+
+/// The named lab, or else the one that the student is on.
+pub fn lab_or_current(course: &Course, name: Option<&str>) -> Result<Lab> {
+    match name {
+        Some(name) => course.lab(name),
+        None => progress::current_lab(course)?.context("every lab has full marks. Name one"),
+    }
+}
+
+/// A path as one word of a shell command.
+fn quoted(path: &Path) -> String {
+    shlex::try_quote(&path.to_string_lossy()).expect("a path holds no NUL").into_owned()
+}

@@ -1,0 +1,61 @@
+//! Plain `thalweg`: the labs, the student's progress, and the next step.
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::options::program;
+use super::{print, print_json};
+use crate::build::Sources;
+use crate::course::Course;
+use crate::events::{Verdict, round};
+use crate::progress::{Progress, current_lab};
+use crate::report::{BOLD, DIM, GOOD};
+
+pub fn show(course: &Course, json: bool) -> Result<Verdict> {
+    let (mut lines, mut labs) =
+        (vec![format!("{BOLD}Thalweg: labs in parallel computing{BOLD:#}\n")], Vec::new());
+    for id in course.lab_ids()? {
+        let Ok(lab) = course.lab(&id) else {
+            lines.push(format!("  {id:<12} cannot be read. To see why: {} test {id}", program()));
+            continue;
+        };
+        let (progress, steps) = (Progress::load(course, &lab), &lab.manifest.steps);
+        let score = round(steps.iter().map(|step| progress.score(step)).sum());
+        let marks = steps.iter().map(|step| match progress.score(step) {
+            0.0 => format!("{DIM}·{DIM:#}"),
+            score if score < step.points.into() => "+".into(),
+            _ => format!("{GOOD}#{GOOD:#}"),
+        });
+        let state = match Sources::read(&lab, &lab.dir) {
+            _ if progress.digest.is_empty() => "not run yet".into(),
+            Ok(sources) if sources.digest() == progress.digest => {
+                format!("{score} of {}", lab.max_score())
+            }
+            _ => format!("{score} of {}, edited since", lab.max_score()),
+        };
+        let (title, gap) = (&lab.manifest.title, " ".repeat(10_usize.saturating_sub(steps.len())));
+        lines.push(format!("  {id:<12} {title:<38} {}{gap} {state}", String::from_iter(marks)));
+        labs.push(
+            json!({ "lab": id, "title": title, "score": score, "max_score": lab.max_score() }),
+        );
+    }
+
+    let lab = current_lab(course)?;
+    let next =
+        lab.as_ref().and_then(|lab| Some((lab, Progress::load(course, lab).next_step(lab)?)));
+    lines.push(next.map_or("\nEvery lab has full marks.".into(), |(lab, step)| {
+        let verb = if step.speed.is_some() { "score" } else { "test" };
+        format!(
+            "\n{BOLD}Next:{BOLD:#} lab {}, step `{}`: {}\n  read  {}\n  edit  labs/{}/src/lib.rs\n  run   {} {verb} {}",
+            lab.id, step.name, step.title, lab.chapter().display(), lab.id, program(), lab.short_name()
+        )
+    }));
+    if json {
+        print_json(
+            &json!({ "labs": labs, "next": next.map(|(lab, step)| json!({ "lab": lab.id, "step": step.name })) }),
+        );
+    } else {
+        print(&lines.join("\n"));
+    }
+    Ok(Verdict::Passed)
+}

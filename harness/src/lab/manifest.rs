@@ -1,0 +1,154 @@
+//! The contents of `lab.toml`.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+/// A lab's files, functions and rubric.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    /// What the lab is about, in a few words.
+    pub title: String,
+    /// The files that students edit and hand in. Nothing else of theirs is built.
+    pub editable: Vec<String>,
+    /// The functions that students write.
+    #[serde(rename = "function")]
+    pub functions: IndexMap<String, Family>,
+    /// The graded steps, in order.
+    #[serde(rename = "step")]
+    pub steps: Vec<Step>,
+}
+
+/// The published family of a function's cases. Generated and hidden cases are drawn from it.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Family {
+    /// The least and greatest value of each size: an axis of an input, or a whole-number scalar.
+    pub sizes: IndexMap<String, [usize; 2]>,
+    /// The kinds of data.
+    pub data: Vec<String>,
+}
+
+/// One graded step. It has exactly one of `correct`, `parallel` and `speed`.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    /// A short name, for commands and tables.
+    pub name: String,
+    /// What the student achieves.
+    pub title: String,
+    /// The function that it judges.
+    pub function: String,
+    /// What it is worth.
+    pub points: u32,
+    /// Hints, from the gentlest to the plainest.
+    pub hints: Vec<String>,
+    /// Its goal, if that is right answers.
+    pub correct: Option<Correct>,
+    /// Its goal, if that is a parallel plan.
+    pub parallel: Option<Parallel>,
+    /// Its goal, if that is speed.
+    pub speed: Option<Speed>,
+}
+
+/// What a step judges.
+#[derive(Clone, Copy)]
+pub enum Goal<'a> {
+    /// Right answers, and the seven rules.
+    Correct(&'a Correct),
+    /// Work and span. It needs the function's earlier `correct` steps.
+    Parallel(&'a Parallel),
+    /// Speed. It needs the function's earlier `correct` and `parallel` steps.
+    Speed(&'a Speed),
+}
+
+/// All the points for passing every case.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Correct {
+    /// The named cases.
+    #[serde(default)]
+    pub cases: IndexMap<String, Recipe>,
+    /// How many more are drawn from the function's family.
+    #[serde(default)]
+    pub generated: usize,
+}
+
+/// All the points if, on every case, the plan is wide enough and does not read too much.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parallel {
+    /// The named cases.
+    pub cases: IndexMap<String, Recipe>,
+    /// The least work over span.
+    pub parallelism: f64,
+    /// The most work, as a multiple of the cells in the inputs and outputs.
+    pub work: f64,
+}
+
+/// Points along a ramp of speed, which is the yardstick's time over the student's.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Speed {
+    /// What the student's code is timed in turn with.
+    pub yardstick: Yardstick,
+    /// Cases of rising size. The first on which a call at full credit lasts long enough is timed.
+    pub ladder: Vec<Recipe>,
+    /// The speed at which points begin.
+    pub from: f64,
+    /// The speed that earns them all.
+    pub full: f64,
+}
+
+/// Public work of known cost, against which speed is measured.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Yardstick {
+    /// As many floating-point operations, in registers, on all cores.
+    Peak,
+    /// Reading the call's arrays once, on all cores.
+    Stream,
+    /// The plain sequential version.
+    Reference,
+}
+
+/// A case without its seed: `{ m = 3, n = 5, data = "digits" }`.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Recipe {
+    /// The kind of data. It is the family's first if not given.
+    pub data: Option<String>,
+    /// A value for each of the family's sizes.
+    #[serde(flatten)]
+    pub sizes: IndexMap<String, usize>,
+}
+
+impl Step {
+    pub(super) fn goals(&self) -> impl Iterator<Item = Goal<'_>> {
+        let (correct, parallel) = (self.correct.as_ref(), self.parallel.as_ref());
+        let speed = self.speed.as_ref().map(Goal::Speed);
+        [correct.map(Goal::Correct), parallel.map(Goal::Parallel), speed].into_iter().flatten()
+    }
+
+    /// What it judges.
+    pub fn goal(&self) -> Goal<'_> {
+        self.goals().next().expect("a lab is checked when it is read")
+    }
+}
+
+impl Yardstick {
+    /// What it is, to follow "the speed of".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Peak => "the peak arithmetic rate",
+            Self::Stream => "a loop that only reads the arrays",
+            Self::Reference => "the sequential version, per core",
+        }
+    }
+}
+
+impl Speed {
+    /// The share of the points that a speed earns. Each doubling along the ramp earns the same.
+    pub fn credit(&self, speed: f64) -> f64 {
+        ((speed / self.from).ln() / (self.full / self.from).ln()).clamp(0.0, 1.0)
+    }
+}

@@ -1,0 +1,118 @@
+//! What the supervisor and a worker say to each other.
+//!
+//! Messages are lines of JSON on a socket, never on standard output, which belongs to the student.
+//! Arrays travel as shared memory, whose file descriptors go with the request that names them.
+
+use serde::{Deserialize, Serialize};
+use thalweg::{Function, Parameter, Type};
+
+use crate::diagnosis::Diagnosis;
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// Names the function to call, and the arrays to call it on. The answer is `Bound`.
+    Bind { function: String, inputs: Vec<Layout>, outputs: Vec<Layout> },
+    /// Calls it. The answer is `Done` or `Failed`.
+    Call(Call),
+    /// Asks which of the library's static variables have changed. The answer is `Statics`.
+    Statics,
+}
+
+/// The type and shape of an array in shared memory.
+#[derive(Serialize, Deserialize)]
+pub struct Layout {
+    /// The kind, bits and width of a [`Type`].
+    element: [u8; 3],
+    pub shape: Vec<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Call {
+    pub mode: Mode,
+    /// Picks the order of tiles, and any further cuts.
+    pub seed: u64,
+    /// Whether to cut the student's tiles further.
+    pub recut: bool,
+    /// Whether to hold the plan to the limits of a test, and count its work.
+    pub testing: bool,
+    /// Whether to spend time on finding the source line of a crash.
+    pub locate: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mode {
+    /// As any program would run it, on one core.
+    Serial,
+    /// As any program would run it, on the worker's threads.
+    Parallel,
+    /// Each tile twice, on guarded copies.
+    Checked,
+    /// As `Checked`, with guard pages round every row.
+    Fenced,
+    /// On two threads that are made to overlap.
+    Interleaved,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    /// The worker has started, and no student code has run.
+    Started,
+    Loaded(Vec<Signature>),
+    Bound,
+    /// The checks have taken this many seconds, which do not count against the student.
+    Excused(f64),
+    Done(Done),
+    Failed(Box<Diagnosis>),
+    Statics(Vec<String>),
+}
+
+/// What a call's plan was like.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Done {
+    pub calls: u64,
+    pub tiles: u64,
+    pub work: u64,
+    pub span: u64,
+    /// In a checked call: for each axis of the first output, the starts of all tiles but the first.
+    pub cuts: Vec<Vec<usize>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    /// The signature for people to read.
+    pub text: String,
+    /// All of it that matters to a caller.
+    pub kinds: String,
+}
+
+impl Layout {
+    pub fn of(data: &thalweg::Data) -> Self {
+        let Type { kind, bits, width } = data.element();
+        Self { element: [kind, bits, width], shape: data.shape().to_vec() }
+    }
+
+    pub fn element(&self) -> Type {
+        let [kind, bits, width] = self.element;
+        Type { kind, bits, width }
+    }
+}
+
+impl Signature {
+    pub fn of(function: &Function) -> Self {
+        let kinds =
+            Vec::from_iter(function.inputs().chain(function.outputs()).map(Parameter::kind));
+        Self {
+            name: function.name().into(),
+            text: function.to_string(),
+            kinds: format!("{kinds:?}"),
+        }
+    }
+}
+
+/// A message as it is sent.
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(message).expect("messages are plain data");
+    line.push(b'\n');
+    line
+}

@@ -1,0 +1,13 @@
+//! Reporters, which turn events into text. Nothing else in the harness prints a result.
+
+mod diagnosis;
+mod style;
+mod terminal;
+mod text;
+
+pub use diagnosis::describe;
+pub use style::plain;
+pub use terminal::Terminal;
+pub use text::Text;
+
+pub(crate) use style::{BOLD, DIM, GOOD, wrap};

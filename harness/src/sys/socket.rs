@@ -1,0 +1,67 @@
+//! Messages that carry file descriptors, and that tell who sent them.
+
+use std::io::{self, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+
+use rustix::cmsg_space;
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags, recvmsg, sendmsg, sockopt,
+};
+
+use super::Process;
+
+/// The most arrays and scalars that a function may have.
+const MAX_DESCRIPTORS: usize = 64;
+
+/// What came with some bytes.
+#[derive(Default)]
+pub struct Enclosed {
+    pub descriptors: Vec<OwnedFd>,
+    /// The sender as this process numbers it, even if it is inside a sandbox.
+    pub sender: Option<Process>,
+}
+
+/// Makes [`receive`] tell the sender.
+pub fn accept_credentials(socket: &UnixStream) -> io::Result<()> {
+    Ok(sockopt::set_socket_passcred(socket, true)?)
+}
+
+/// Sends a short message without waiting.
+pub fn send(socket: &UnixStream, message: &[u8], descriptors: &[OwnedFd]) -> io::Result<()> {
+    let descriptors: Vec<BorrowedFd> = descriptors.iter().map(AsFd::as_fd).collect();
+    let mut space = [MaybeUninit::uninit(); cmsg_space!(ScmRights(MAX_DESCRIPTORS))];
+    let mut enclosed = SendAncillaryBuffer::new(&mut space);
+    if !descriptors.is_empty() && !enclosed.push(SendAncillaryMessage::ScmRights(&descriptors)) {
+        return Err(io::Error::other("the function has too many parameters"));
+    }
+    let flags = SendFlags::NOSIGNAL | SendFlags::DONTWAIT;
+    let sent = sendmsg(socket, &[IoSlice::new(message)], &mut enclosed, flags)?;
+    if sent == message.len() { Ok(()) } else { Err(io::ErrorKind::WriteZero.into()) }
+}
+
+/// Appends some bytes to `buffer`, waiting if there are none. Returns `None` at the end of the stream.
+pub fn receive(socket: &UnixStream, buffer: &mut Vec<u8>) -> io::Result<Option<Enclosed>> {
+    let mut space =
+        [MaybeUninit::uninit(); cmsg_space!(ScmRights(MAX_DESCRIPTORS), ScmCredentials(1))];
+    let (mut ancillary, mut bytes) = (RecvAncillaryBuffer::new(&mut space), [0; 16 << 10]);
+    let received = rustix::io::retry_on_intr(|| {
+        recvmsg(socket, &mut [IoSliceMut::new(&mut bytes)], &mut ancillary, RecvFlags::CMSG_CLOEXEC)
+    })?;
+    buffer.extend(&bytes[..received.bytes]);
+    let mut enclosed = Enclosed::default();
+    for message in ancillary.drain() {
+        match message {
+            RecvAncillaryMessage::ScmRights(descriptors) => {
+                enclosed.descriptors.extend(descriptors)
+            }
+            RecvAncillaryMessage::ScmCredentials(sender) => {
+                enclosed.sender = Some(Process(sender.pid))
+            }
+            _ => {}
+        }
+    }
+    Ok((received.bytes > 0).then_some(enclosed))
+}

@@ -1,0 +1,82 @@
+//! The worker: a disposable process that loads a student's library and calls it on request.
+//!
+//! Its standard input is its socket to the supervisor, and all that it prints is the student's. It
+//! knows no expected value, and is thrown away after any fault.
+//!
+//! One thread serves requests. The main thread only waits to report a crash of the others.
+
+mod checked;
+mod interleaved;
+mod order;
+mod pen;
+mod scene;
+mod serve;
+mod source;
+mod trap;
+
+use std::io::Write;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::Result;
+pub(crate) use checked::Checked;
+use thalweg::device::Cpu;
+
+use crate::protocol::{self, Reply};
+use crate::sys;
+
+/// The hidden subcommand by which a program that supervises becomes a worker.
+pub const COMMAND: &str = "worker";
+
+/// The arguments of that subcommand.
+#[derive(clap::Args)]
+pub struct Arguments {
+    library: PathBuf,
+    /// How many tiles may run at once.
+    threads: usize,
+}
+
+static SOCKET: OnceLock<UnixStream> = OnceLock::new();
+
+/// Sends a reply. With no supervisor to hear it, the worker ends.
+fn reply(reply: &Reply) {
+    if SOCKET.get().is_some_and(|mut socket| socket.write_all(&protocol::encode(reply)).is_err()) {
+        trap::quit();
+    }
+}
+
+/// Runs a worker, until its supervisor hangs up.
+pub fn main(Arguments { library, threads }: Arguments) -> Result<std::convert::Infallible> {
+    sys::die_with_parent()?;
+    let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    let socket = SOCKET.get_or_init(|| socket);
+    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+    unbuffer_c_output();
+
+    trap::hear_alarm(false);
+    let cpu = Arc::new(Cpu::new(threads));
+    sys::pin(cpu.pool());
+    cpu.pool().broadcast(|_| trap::arm_thread());
+    let (library, alarm): (&Path, _) = (Box::leak(library.into_boxed_path()), trap::install()?);
+    std::thread::Builder::new().stack_size(Cpu::STACK_BYTES).spawn(move || {
+        trap::arm_thread();
+        trap::hear_alarm(true);
+        if let Err(error) = serve::serve(socket, library, cpu) {
+            eprintln!("{error:#}");
+        }
+        trap::quit();
+    })?;
+    trap::report_when_sprung(alarm, library)
+}
+
+/// Makes what C code prints arrive at once, so that a crash loses none of it.
+fn unbuffer_c_output() {
+    unsafe extern "C" {
+        #[cfg_attr(target_os = "macos", link_name = "__stdoutp")]
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: nothing has used the stream yet.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
+}

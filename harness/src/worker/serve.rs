@@ -1,0 +1,179 @@
+//! Answers the supervisor's requests.
+
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context as _, Result};
+use thalweg::device::{Cpu, Serial};
+use thalweg::{Context, Data, Device, Error, Function, Library, Options, Role, Work};
+use thalweg_reference::Inputs;
+
+use super::interleaved::Interleaved;
+use super::source::Statics;
+use super::{Checked, order, reply, scene};
+use crate::diagnosis::Diagnosis;
+use crate::fault::Fault;
+use crate::protocol::{Call, Done, Layout, Mode, Reply, Request, Signature};
+use crate::shared::{self, Writers};
+use crate::supervisor::limits::{self, MAX_TEST_CALLS, MAX_TEST_TILES};
+use crate::sys;
+
+struct Server {
+    library: Library,
+    cpu: Arc<Cpu>,
+    checked: Arc<Checked>,
+    bound: Option<Bound>,
+    /// The last call's context. The next, if it is like it, finds its buffers ready.
+    warm: Option<(Call, Context)>,
+    most_bytes: usize,
+}
+
+struct Bound {
+    function: Arc<Function>,
+    inputs: Inputs,
+    outputs: Vec<Data>,
+}
+
+pub(super) fn serve(socket: &UnixStream, path: &Path, cpu: Arc<Cpu>) -> Result<()> {
+    let checked = Arc::new(Checked::new(path)?);
+    sys::limit_memory(limits::memory(0, cpu.workers()))?;
+    sys::forbid_system_calls()?;
+    reply(&Reply::Started);
+    let library = match Library::open(path) {
+        Ok(library) => library,
+        Err(error) => {
+            let problem = if let Error::Library { problem, .. } = error {
+                problem
+            } else {
+                error.to_string()
+            };
+            reply(&Reply::Failed(Diagnosis::new(Fault::UnusableLibrary, problem)));
+            return Ok(());
+        }
+    };
+    let statics = Statics::record(path);
+    reply(&Reply::Loaded(library.functions().iter().map(|f| Signature::of(f)).collect()));
+
+    let mut server = Server { library, cpu, checked, bound: None, warm: None, most_bytes: 0 };
+    let (mut line, mut descriptors) = (Vec::new(), Vec::new());
+    while let Some(enclosed) = sys::receive(socket, &mut line)? {
+        descriptors.extend(enclosed.descriptors);
+        if line.ends_with(b"\n") {
+            reply(&match serde_json::from_slice(&std::mem::take(&mut line))? {
+                Request::Bind { function, inputs, outputs } => {
+                    server.bind(&function, &inputs, &outputs, &std::mem::take(&mut descriptors))?
+                }
+                Request::Call(call) => server.call(call)?,
+                Request::Statics => Reply::Statics(statics.changed()),
+            });
+        }
+    }
+    Ok(())
+}
+
+impl Server {
+    fn bind(
+        &mut self,
+        name: &str,
+        inputs: &[Layout],
+        outputs: &[Layout],
+        memory: &[OwnedFd],
+    ) -> Result<Reply> {
+        let function = self.library.function(name).context("no such function")?.clone();
+        (self.bound, self.warm) = (None, None);
+        let (input_memory, output_memory) = memory.split_at(inputs.len());
+        let mut bound =
+            Bound { function: function.clone(), inputs: Inputs::default(), outputs: Vec::new() };
+        for ((parameter, layout), memory) in function.inputs().zip(inputs).zip(input_memory) {
+            let data = shared::open(layout, memory, Writers::Nobody)?;
+            bound.inputs.push(&parameter.name, parameter.role == Role::INPUT, data);
+        }
+        for (layout, memory) in outputs.iter().zip(output_memory) {
+            bound.outputs.push(shared::open(layout, memory, Writers::Workers)?);
+        }
+        let arrays = bound.inputs.iter().map(|(_, data)| data).chain(&bound.outputs);
+        // The limit never falls, as an allocator keeps some of what a larger case used.
+        self.most_bytes = self.most_bytes.max(arrays.map(|data| data.bytes().len()).sum());
+        sys::limit_memory(limits::memory(self.most_bytes, self.cpu.workers()))?;
+        self.bound = Some(bound);
+        Ok(Reply::Bound)
+    }
+
+    fn context(&self, call: Call) -> Context {
+        let mut options = Options { recut: call.recut.then_some(call.seed), ..Options::default() };
+        if call.testing {
+            options = Options {
+                measure: true,
+                max_tiles: MAX_TEST_TILES,
+                max_calls: MAX_TEST_CALLS,
+                ..options
+            };
+        }
+        let device: Arc<dyn Device> = match call.mode {
+            Mode::Serial => Arc::new(Serial::default()),
+            Mode::Parallel => self.cpu.clone(),
+            Mode::Interleaved => Arc::new(Interleaved::new(self.cpu.clone())),
+            Mode::Checked | Mode::Fenced => {
+                options.policy = order::shuffled(call.seed);
+                self.checked.prepare(call.mode == Mode::Fenced);
+                self.checked.clone()
+            }
+        };
+        let mut context = Context::on(device, options);
+        context.add(self.library.clone());
+        context
+    }
+
+    fn call(&mut self, call: Call) -> Result<Reply> {
+        let warm = self.warm.take().filter(|(last, _)| *last == call && !call.testing);
+        let context = warm.map_or_else(|| self.context(call), |(_, context)| context);
+        let bound = self.bound.as_mut().context("nothing is bound")?;
+        scene::begin_call(bound.function.name(), call.locate);
+        let reply = match bound.call(&context, &self.checked) {
+            Ok(()) => {
+                let Work { calls, tiles, work, span } = context.work();
+                Reply::Done(Done {
+                    calls,
+                    tiles,
+                    work,
+                    span,
+                    cuts: self.checked.cuts(bound.outputs[0].shape()),
+                })
+            }
+            Err(diagnosis) => Reply::Failed(diagnosis),
+        };
+        self.warm = Some((call, context));
+        Ok(reply)
+    }
+}
+
+impl Bound {
+    fn call(&mut self, context: &Context, checked: &Checked) -> Result<(), Box<Diagnosis>> {
+        let diagnose = |error| match (checked.take_finding(), error) {
+            (Some(finding), _) => finding,
+            (None, Error::Function(failure)) => Diagnosis::of_failure(*failure),
+            (None, error @ Error::OutOfMemory(_)) => {
+                Diagnosis::new(Fault::OutOfMemory, error.to_string())
+            }
+            (None, error) => Diagnosis::new(Fault::InvalidGraph, error.to_string()),
+        };
+        let arrays = context
+            .call_dynamic(self.function.name(), self.inputs.arguments(context))
+            .map_err(diagnose)?;
+        for ((array, output), parameter) in
+            arrays.into_iter().zip(&mut self.outputs).zip(self.function.outputs())
+        {
+            let (name, given, wanted) = (&parameter.name, array.shape(), output.shape());
+            if given != wanted {
+                let message =
+                    format!("`{name}` has the shape {given:?}, but must have the shape {wanted:?}");
+                return Err(Diagnosis::new(Fault::WrongShape, message));
+            }
+            array.save_to(output).map_err(diagnose)?;
+        }
+        // A fault counts even in a call whose result the graph did not use.
+        checked.take_finding().map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,44 @@
+//! What each lab's functions must compute.
+//!
+//! A lab has one module in `labs/`, which lists a [`Problem`] for each function that students
+//! write. With the lab's `lab.toml`, that is all that the harness knows of it.
+
+mod estimate;
+mod inputs;
+mod labs;
+mod random;
+
+pub use estimate::Estimate;
+pub use inputs::Inputs;
+pub use labs::problems;
+pub use random::Random;
+
+/// One function that students write.
+pub struct Problem {
+    /// The plain sequential version, as a function of one tile. It gives the name, the signature,
+    /// the outputs' shapes and the exact answers. Input that it refuses is invalid.
+    pub reference: thalweg::abi::Function,
+    /// The kinds of data that `generate` makes. The first is the easiest to check by hand, and no
+    /// right answer on it involves rounding.
+    pub data: &'static [&'static str],
+    /// Fills the inputs with one kind of data. They have their shapes already, and so do any
+    /// scalars that `lab.toml` lists among the sizes. They may hold an earlier call's data.
+    pub generate: fn(&mut Inputs, data: &str, Random),
+    /// For results that are rounded. Without one, a result must equal the reference's bit for bit.
+    pub oracle: Option<fn(&Inputs) -> Oracle<'_>>,
+    /// What a call costs at the least.
+    pub cost: fn(&Inputs) -> Cost,
+}
+
+/// Gives the right value of one number, from the position of its output among the outputs and its
+/// own position in row-major order.
+pub type Oracle<'a> = Box<dyn Fn(usize, usize) -> Estimate + Sync + 'a>;
+
+/// The arithmetic of a call. Its least memory traffic is the size of its arrays.
+#[derive(Clone, Copy, Debug)]
+pub enum Cost {
+    /// This many floating-point operations.
+    Flops(usize),
+    /// This many items of other work, such as `keys`.
+    Items(usize, &'static str),
+}
