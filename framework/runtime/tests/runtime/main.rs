@@ -8,7 +8,6 @@ mod failures;
 mod footprints;
 mod graphs;
 mod grids;
-mod jobs;
 mod loading;
 mod setups;
 mod signatures;

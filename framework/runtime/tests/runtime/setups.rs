@@ -9,9 +9,6 @@ use thalweg::{
     Array, Cause, Context, Data, Device, Element, Error, Failure, Library, Options, abi,
 };
 
-/// Empty, a single cell, and lengths on and off the bounds of the tests' tiles.
-pub const SIZES: [usize; 6] = [0, 1, 2, 16, 37, 203];
-
 pub static DEVICES: LazyLock<[Arc<dyn Device>; 4]> = LazyLock::new(|| {
     let cpu = |workers| Arc::new(Cpu::new(workers));
     [Arc::new(Serial::default()), cpu(1), cpu(2), cpu(7)]
@@ -59,17 +56,6 @@ pub fn everywhere<T: Element>(
         }
     }
     first.unwrap().values().to_vec()
-}
-
-/// Scattered numbers below 1,000.
-pub fn integers(len: usize, seed: u64) -> Vec<u32> {
-    let mix = |i: u64| (i * i + seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-    (1..=len as u64).map(|i| (mix(i) % 1000) as u32).collect()
-}
-
-/// Numbers between -1 and 1 whose sums are rounded, so that another order of adding shows.
-pub fn floats(len: usize, seed: u64) -> Vec<f32> {
-    integers(len, seed).into_iter().map(|i| i as f32 / 499.7 - 1.0).collect()
 }
 
 pub fn seeded() -> Config {

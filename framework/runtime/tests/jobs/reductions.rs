@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use thalweg_function::prelude::*;
 
-use crate::setups::{SIZES, everywhere, floats, integers};
+use crate::inputs::{SIZES, floats, integers};
+use crate::setups::everywhere;
 
 const BLOCK: usize = 8;
 const BINS: usize = 10;

@@ -2,7 +2,8 @@
 
 use thalweg_function::prelude::*;
 
-use crate::setups::{everywhere, floats};
+use crate::inputs::floats;
+use crate::setups::everywhere;
 
 const WIDTH: usize = 4;
 

@@ -2,7 +2,8 @@
 
 use thalweg_function::prelude::*;
 
-use crate::setups::{SIZES, everywhere, integers};
+use crate::inputs::{SIZES, integers};
+use crate::setups::everywhere;
 
 #[function]
 fn sort_run(x: In<u32, 1>, mut sorted: Out<u32, 1>) -> Status {
