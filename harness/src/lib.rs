@@ -30,6 +30,7 @@ mod protocol;
 pub mod report;
 pub mod runner;
 mod shared;
+pub mod student_tree;
 pub mod supervisor;
 mod sys;
 mod task;

@@ -6,6 +6,7 @@ mod judge;
 mod options;
 mod overview;
 mod run;
+mod submit;
 mod watch;
 
 use std::io::Write;
@@ -64,6 +65,8 @@ enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Score a lab, and pack its editable files as a zip to hand in
+    Submit(submit::Arguments),
     /// Run a lab's function on your own .npy files
     Run(run::Arguments),
     /// Test a lab again each time that you save it
@@ -134,6 +137,7 @@ impl Cli {
                 judge::one(&course()?, &lab, Scope::Score, &Choice::default(), &common, json)
             }
             Some(Command::Score { lab: None, common }) => judge::all(&course()?, &common, json),
+            Some(Command::Submit(arguments)) => submit::submit(&course()?, &arguments, json),
             Some(Command::Run(arguments)) => run::run(&course()?, &arguments, json),
             Some(Command::Watch { lab, common }) => {
                 watch::watch(&course()?, lab.as_deref(), &common, json)
