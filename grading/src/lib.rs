@@ -1,5 +1,11 @@
 //! The instructor's side of Thalweg. Nothing in this folder ever reaches students.
 
+mod editor;
+pub mod export;
+pub mod gradebook;
+pub mod handout;
+pub mod intake;
+pub mod new_lab;
 mod parallel;
 pub mod record;
 pub mod staff_files;

@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use thalweg_grading::verify;
+use thalweg_grading::{export, handout, new_lab, verify};
 use thalweg_harness::commands::exit_status;
 use thalweg_harness::course::Course;
 use thalweg_harness::events::Verdict;
@@ -16,6 +16,13 @@ use thalweg_harness::worker;
 enum Command {
     /// Check that starters fail, solutions pass, planted faults are named, and chapters agree
     Verify(verify::Arguments),
+    /// Write the tree that students get, which holds no solution
+    Handout(handout::Arguments),
+    /// Write a small, whole lab to turn into your own
+    NewLab(new_lab::Arguments),
+    /// Write the marks, or the code, in the form that another system reads
+    #[command(subcommand)]
+    Export(export::Kind),
     #[command(name = worker::COMMAND, hide = true)]
     Worker(worker::Arguments),
 }
@@ -23,6 +30,9 @@ enum Command {
 fn run(command: Command) -> Result<Verdict> {
     match command {
         Command::Verify(arguments) => verify::verify(&Course::find()?, &arguments),
+        Command::Handout(arguments) => handout::handout(&Course::find()?, &arguments),
+        Command::NewLab(arguments) => new_lab::new_lab(&Course::find()?, &arguments),
+        Command::Export(kind) => export::export(&kind),
         Command::Worker(arguments) => match worker::main(arguments)? {},
     }
 }
