@@ -1,0 +1,181 @@
+//! `summary.html`: the class at a glance, on one page that needs no network and runs no script.
+//!
+//! Every bar has its number beside it. All text from outside passes through [`escape`].
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use thalweg_harness::events::{Status, StepResult};
+
+use super::Gradebook;
+use super::row::hundredths;
+use super::submission::Submission;
+use super::summary::Summary;
+use super::text::{count, markup};
+
+/// The whole page.
+pub fn page(book: &Gradebook, submissions: &[Submission], summary: &Summary) -> String {
+    let marked = Vec::from_iter(submissions.iter().filter(|each| each.current().is_some()));
+    let steps = by_step(&marked);
+    let tiles =
+        String::from_iter(summary.counts.iter().map(|(status, number)| {
+            format!("<li class=\"{status}\"><b>{number}</b>{status}</li>")
+        }));
+    let sections = [
+        ("Distribution", distribution(book)),
+        ("Steps", pass_rates(&steps)),
+        ("Commonest diagnoses", diagnoses(&marked)),
+        ("Speed", speeds(&steps)),
+        ("For your attention", attention(summary)),
+    ];
+    let sections = String::from_iter(
+        sections.map(|(title, body)| format!("<section><h2>{title}</h2>\n{body}</section>\n")),
+    );
+    format!(
+        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>Marks for {lab}</title>\n<style>\n{style}</style></head><body><main>\n\
+         <h1>Marks for {lab}</h1><p>{students}, {handed}. This page is for staff only.</p>\n\
+         <ul class=\"tiles\">{tiles}</ul>\n{sections}</main></body></html>\n",
+        lab = escape(&book.lab),
+        style = include_str!("page.css"),
+        students = count(book.rows.len(), "student"),
+        handed = count(submissions.len(), "submission"),
+    )
+}
+
+/// Each step's results, in the lab's order.
+fn by_step<'a>(marked: &[&'a Submission]) -> Vec<Vec<&'a StepResult>> {
+    let mut steps = Vec::<Vec<&StepResult>>::new();
+    for step in marked.iter().filter_map(|each| each.current()).flat_map(|sheet| &sheet.steps) {
+        match steps.iter_mut().find(|results| results[0].name == step.name) {
+            Some(results) => results.push(step),
+            None => steps.push(vec![step]),
+        }
+    }
+    steps
+}
+
+/// Held points are left out of both the score and the maximum, so they do not count as zero.
+fn distribution(book: &Gradebook) -> String {
+    let shares = sorted(book.rows.iter().filter_map(|row| {
+        let points = row.current().filter(|points| points.held < row.max_score)?;
+        Some(hundredths(100.0 * points.score / (row.max_score - points.held)))
+    }));
+    if shares.is_empty() {
+        return "<p>There are no marks yet.</p>".into();
+    }
+    let mut bins = [0_usize; 10];
+    shares.iter().for_each(|share| bins[((share / 10.0) as usize).min(9)] += 1);
+    let tallest = bins.into_iter().max().unwrap_or(1);
+    let bars = String::from_iter(bins.iter().enumerate().map(|(bin, number)| {
+        let (height, from) = (150 * number / tallest, 10 * bin);
+        let to = if bin == 9 { 100 } else { from + 9 };
+        format!("<li><b>{number}</b><i style=\"height:{height}px\"></i>{from}–{to}</li>")
+    }));
+    let [low, median, high] = [0.25, 0.5, 0.75].map(|share| quantile(&shares, share));
+    format!(
+        "<p>The marks of {}, as percentages of the points judged so far. The median is \
+         <b>{median:.0}%</b>, and the middle half lies from {low:.0}% to {high:.0}%.</p>\n\
+         <ol class=\"histogram\">{bars}</ol>",
+        count(shares.len(), "student")
+    )
+}
+
+fn pass_rates(steps: &[Vec<&StepResult>]) -> String {
+    let rows = steps.iter().map(|results| {
+        let [passed, short, failed, blocked, held] =
+            [Status::Passed, Status::Short, Status::Failed, Status::Blocked, Status::Held]
+                .map(|status| results.iter().filter(|step| step.status == status).count());
+        let counts = [passed, short, failed, blocked, held].map(|number| number.to_string());
+        [&[step_name(results[0]), bar(passed, results.len() - held)], &counts[..]].concat()
+    });
+    let headings = ["Step", "Pass rate", "Passed", "Short", "Failed", "Waiting", "Held"];
+    table("figures", &headings, rows, "No step has been judged.")
+}
+
+fn diagnoses(marked: &[&Submission]) -> String {
+    let mut counts = BTreeMap::new();
+    for fault in marked.iter().flat_map(|each| &each.faults) {
+        *counts.entry(fault).or_insert(0) += 1;
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, number)| Reverse(number));
+    let rows = counts.into_iter().take(10).map(|(fault, number)| {
+        vec![escape(&fault.headline()), bar(number, marked.len()), number.to_string()]
+    });
+    table("figures", &["Diagnosis", "Share", "Submissions"], rows, "No fault was found.")
+}
+
+fn speeds(steps: &[Vec<&StepResult>]) -> String {
+    let rows = steps.iter().filter_map(|results| {
+        let timings = results.iter().filter_map(|step| step.timing.as_ref());
+        let timings = Vec::from_iter(timings.filter(|timing| !timing.machine_busy));
+        let unit = escape(&timings.first()?.unit);
+        let rates = sorted(timings.iter().map(|timing| timing.rate));
+        let figures = [0.0, 0.25, 0.5, 0.75, 1.0].map(|at| format!("{:.2}", quantile(&rates, at)));
+        Some([&[step_name(results[0]), unit, rates.len().to_string()], &figures[..]].concat())
+    });
+    let headings = ["Step", "Unit", "Timed", "Slowest", "25%", "Median", "75%", "Fastest"];
+    table("figures", &headings, rows, "No step has a timing from a quiet machine.")
+}
+
+fn attention(summary: &Summary) -> String {
+    let rows = summary.attention.iter().map(|((status, reason), students)| {
+        let mut names = escape(&students.join(", "));
+        if students.len() > 12 {
+            let all = count(students.len(), "student");
+            names = format!("<details><summary>{all}</summary>{names}</details>");
+        }
+        vec![format!("<span class=\"tag {status}\">{status}</span>"), escape(reason), names]
+    });
+    let warning =
+        |text: &String| format!("<p class=\"warning\"><b>Warning.</b> {}</p>", escape(text));
+    String::from_iter(summary.warnings.iter().map(warning))
+        + &table("words", &["Status", "Reason", "Students"], rows, "No student needs it.")
+}
+
+/// A table of cells that are HTML already, or a sentence if it would be empty.
+fn table(
+    class: &str,
+    headings: &[&str],
+    rows: impl Iterator<Item = Vec<String>>,
+    if_empty: &str,
+) -> String {
+    let body = String::from_iter(rows.map(|row| format!("<tr><td>{}\n", row.join("<td>"))));
+    if body.is_empty() {
+        return format!("<p>{if_empty}</p>");
+    }
+    format!(
+        "<table class=\"{class}\"><thead><tr><th>{}<tbody>\n{body}</table>",
+        headings.join("<th>")
+    )
+}
+
+fn step_name(step: &StepResult) -> String {
+    format!("<b>{}</b><small>{}</small>", escape(&step.name), escape(&step.title))
+}
+
+fn bar(part: usize, whole: usize) -> String {
+    if whole == 0 {
+        return "not judged".into();
+    }
+    let percent = 100.0 * part as f64 / whole as f64;
+    format!("<span class=\"bar\"><i style=\"width:{percent:.1}%\"></i></span>{percent:.0}%")
+}
+
+fn escape(text: &str) -> String {
+    quick_xml::escape::escape(markup(text)).into()
+}
+
+fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let place = (sorted.len() - 1) as f64 * share;
+    let (low, high) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    low + (high - low) * place.fract()
+}

@@ -1,0 +1,4 @@
+//! The gradebook, from records and class files to the files that it writes.
+
+mod input;
+mod marks;
