@@ -4,14 +4,20 @@ use crate::Problem;
 
 mod example;
 mod gemm;
+mod reduce;
+mod rules;
 mod saxpy;
+mod sort;
 
 /// The functions of the lab with this name, such as `gemm`.
 pub fn problems(lab: &str) -> Option<&'static [Problem]> {
     Some(match lab {
         "example" => example::PROBLEMS,
         "gemm" => gemm::PROBLEMS,
+        "reduce" => reduce::PROBLEMS,
+        "rules" => rules::PROBLEMS,
         "saxpy" => saxpy::PROBLEMS,
+        "sort" => sort::PROBLEMS,
         _ => return None,
     })
 }
