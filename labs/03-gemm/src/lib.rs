@@ -25,3 +25,53 @@ mod tests {
         assert_eq!(result.values(), [-1.0, 8.0, -1.0, 17.0]);
     }
 }
+
+// The chapter's example of vector instructions. It is no part of the matrix product.
+#[cfg(test)]
+mod vectors {
+    use thalweg_function::prelude::*;
+    use thalweg_function::testing::{Arena, Cells};
+
+    // ANCHOR: vectors
+    /// Sets each `result[i]` to `x[i] * x[i] + 1`.
+    #[function]
+    fn parabola<S: Simd>(
+        simd: S,
+        x: In<f32, 1>,
+        mut result: Out<f32, 1>,
+        scratch: Scratch,
+    ) -> Status {
+        let tile = result.tile().range();
+        // A copy that is padded to whole vectors spares the helper all thought of edges.
+        let padded = scratch.take::<f32>(tile.len().next_multiple_of(S::f32s::LEN));
+        let (cells, padding) = padded.split_at_mut(tile.len());
+        cells.copy_from_slice(x.slice(tile.clone()));
+        padding.fill(0.0);
+        square_and_add_one(simd, padded);
+        result.slice_mut(tile.clone()).copy_from_slice(&padded[..tile.len()]);
+        Ok(())
+    }
+
+    #[simd]
+    fn square_and_add_one<S: Simd>(simd: S, cells: &mut [f32]) {
+        let ones = S::f32s::splat(simd, 1.0);
+        for lanes in cells.chunks_exact_mut(S::f32s::LEN) {
+            let x = S::f32s::from_slice(simd, lanes);
+            x.mul_add(x, ones).store_slice(lanes);
+        }
+    }
+    // ANCHOR_END: vectors
+
+    // ANCHOR: dispatch
+    #[test]
+    fn a_ragged_tile_on_this_cpu() {
+        use fearless_simd::{Level, dispatch};
+
+        let x = Cells::new([11], (0..11).map(|i| i as f32));
+        let (mut result, arena) = (Cells::filled([11], 0.0), Arena::default());
+        let (tile, scratch) = (result.tile(1..11), arena.scratch());
+        dispatch!(Level::new(), simd => parabola(simd, x.input(), tile, scratch)).unwrap();
+        assert_eq!(result.values(), [0., 2., 5., 10., 17., 26., 37., 50., 65., 82., 101.]);
+    }
+    // ANCHOR_END: dispatch
+}
