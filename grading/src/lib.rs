@@ -2,12 +2,14 @@
 
 mod editor;
 pub mod export;
+pub mod grade;
 pub mod gradebook;
 pub mod handout;
 pub mod intake;
 pub mod new_lab;
 mod parallel;
 pub mod record;
+pub mod sandbox;
 pub mod staff_files;
 pub mod student;
 pub mod verify;

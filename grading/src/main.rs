@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use thalweg_grading::{export, handout, new_lab, verify};
+use thalweg_grading::{export, grade, handout, new_lab, verify};
 use thalweg_harness::commands::exit_status;
 use thalweg_harness::course::Course;
 use thalweg_harness::events::Verdict;
@@ -14,6 +14,12 @@ use thalweg_harness::worker;
 #[derive(Parser)]
 #[command(name = "thalweg-staff", version)]
 enum Command {
+    /// Grade a class's submissions, in a sandbox
+    Grade(grade::Arguments),
+    /// Join the results of shards that were graded apart
+    Merge(grade::MergeArguments),
+    /// Replay one student's mark, with the hidden cases shown
+    Appeal(grade::AppealArguments),
     /// Check that starters fail, solutions pass, planted faults are named, and chapters agree
     Verify(verify::Arguments),
     /// Write the tree that students get, which holds no solution
@@ -29,6 +35,9 @@ enum Command {
 
 fn run(command: Command) -> Result<Verdict> {
     match command {
+        Command::Grade(arguments) => grade::grade(&Course::find()?, &arguments),
+        Command::Merge(arguments) => grade::merge(&arguments),
+        Command::Appeal(arguments) => grade::appeal(&Course::find()?, &arguments),
         Command::Verify(arguments) => verify::verify(&Course::find()?, &arguments),
         Command::Handout(arguments) => handout::handout(&Course::find()?, &arguments),
         Command::NewLab(arguments) => new_lab::new_lab(&Course::find()?, &arguments),

@@ -15,7 +15,7 @@ use thalweg_harness::digest;
 use thalweg_harness::events::Sheet;
 use thalweg_harness::lab::Manifest;
 
-use crate::student::Entry;
+use crate::student::{Entry, Student};
 
 /// The version of a record's format.
 pub const FORMAT: u32 = 1;
@@ -117,6 +117,20 @@ impl Results {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             text => parse(&text?, &self.path(id)).map(Some),
         }
+    }
+
+    /// The record of the student with this id or alias.
+    pub fn find(&self, name: &str) -> Result<Record> {
+        let is_named = |student: &Student| {
+            student.id == name || student.aliases.iter().any(|alias| alias == name)
+        };
+        let mut found = self.records()?.filter(|record| {
+            record.as_ref().map_or(true, |r| r.entry.students.iter().any(is_named))
+        });
+        let first = self.get(name).transpose().or_else(|| found.next());
+        first.with_context(|| {
+            format!("{} has no record of `{name}`. Give an id from grades.csv", self.dir.display())
+        })?
     }
 
     /// Every record, one at a time, in the order of their files' names.

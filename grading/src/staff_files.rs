@@ -84,10 +84,10 @@ impl Variant {
     pub fn sources(&self, course: &Course, lab: &Lab) -> Result<Sources> {
         let mut sources =
             if self.from_starter { Sources::read(lab, &lab.dir)? } else { solution(course, lab)? };
-        let mut text = String::from_utf8(std::mem::take(&mut sources.files["src/lib.rs"]))?;
+        let text = sources.files.entry("src/lib.rs".into()).or_default();
         for Edit { old, new } in &self.edits {
             let Some(old) = old else {
-                text += new;
+                *text += new;
                 continue;
             };
             let count = text.matches(old).count();
@@ -95,9 +95,8 @@ impl Variant {
                 count == 1,
                 "its edit needs `{old}` to occur once in src/lib.rs, not {count} times"
             );
-            text = text.replace(old, new);
+            *text = text.replace(old, new);
         }
-        sources.files["src/lib.rs"] = text.into();
         sources.dir = PathBuf::from("labs").join(&lab.id);
         Ok(sources)
     }

@@ -55,7 +55,8 @@ pub fn of_places(shape: &[usize], bad: &[usize], cuts: &[Vec<usize>]) -> Option<
     }
     let in_first_tile =
         |at| long_axes().all(|axis| cuts(axis).first().is_none_or(|&cut| on(axis, at) < cut));
-    if bad.len() * 2 > (0..total).filter(|&at| !in_first_tile(at)).count()
+    if bad.len() >= 4
+        && bad.len() * 2 > (0..total).filter(|&at| !in_first_tile(at)).count()
         && !bad.iter().any(|&at| in_first_tile(at))
     {
         return Some(

@@ -64,6 +64,8 @@ pub enum Reply {
     Done(Done),
     Failed(Box<Diagnosis>),
     Statics(Vec<String>),
+    /// The worker's own code has failed. This is an error, and no verdict on the student.
+    Broken(String),
 }
 
 /// What a call's plan was like.

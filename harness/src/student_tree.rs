@@ -32,6 +32,7 @@ const FILES: &[&str] = &[
     "book/Cargo.lock",
     "book/Cargo.toml",
     "book/book.toml",
+    "book/theme/head.hbs",
 ];
 
 /// Each gives its manifest and its `src/`.

@@ -7,6 +7,7 @@ mod estimate;
 mod inputs;
 mod labs;
 mod random;
+pub mod yardstick;
 
 pub use estimate::Estimate;
 pub use inputs::Inputs;

@@ -2,6 +2,7 @@
 //!
 //! An export sees only the published marks, and each mark's public sheet and feedback.
 
+mod autograder;
 pub mod autolab;
 mod canvas;
 mod fill;
@@ -46,6 +47,8 @@ pub enum Kind {
     },
     /// Write one student's results.json for Gradescope
     Gradescope(OneStudent),
+    /// Write the zip from which Gradescope builds an autograder for one lab
+    Autograder(autograder::Arguments),
     /// Write one student's feedback and result line for Autolab
     Autolab(OneStudent),
     /// Write the class as JUnit XML, with a suite for each student
@@ -110,6 +113,7 @@ pub fn export(kind: &Kind) -> Result<Verdict> {
             let (sheet, feedback) = single::final_sheet(results, book, student)?;
             autolab::line(&sheet, &feedback)
         })?,
+        Kind::Autograder(arguments) => autograder::write(&Course::find()?, arguments)?,
         Kind::Junit(files) => files.write(junit::report)?,
         Kind::Similarity { dir, out } => {
             let results = Results::open(dir)?;

@@ -1,13 +1,13 @@
 //! One student's final mark, as a sheet that an autograder's format can carry.
 
 use anyhow::{Context, Result, bail};
-use thalweg_harness::events::{Sheet, Status, StepResult};
+use thalweg_harness::events::{Sheet, Status, StepResult, Verdict};
 
 use crate::gradebook::Gradebook;
 use crate::gradebook::directory::Found;
 use crate::gradebook::feedback::feedback;
 use crate::gradebook::row::{hundredths, label};
-use crate::record::Results;
+use crate::record::{Record, Results};
 
 /// The public sheet, with the written mark and the late penalty as steps, and the feedback.
 pub fn final_sheet(results: &Results, book: &Gradebook, student: &str) -> Result<(Sheet, String)> {
@@ -18,6 +18,25 @@ pub fn final_sheet(results: &Results, book: &Gradebook, student: &str) -> Result
     };
     let record = row.read_record(results)?;
     let feedback = feedback(row, record.as_ref());
+    // The student can mend these by sending the work again, so they must hear of them.
+    if let Some(Record { lab, max_score, entry, .. }) = &record
+        && entry.problem.is_some()
+    {
+        let (lab, steps) =
+            (lab.clone(), vec![step("files", "The lab's files", Some(0.0), *max_score)]);
+        let (verdict, max_score) = (Verdict::Failed, *max_score);
+        let sheet = Sheet {
+            lab,
+            seed: 0,
+            verdict,
+            score: 0.0,
+            held: 0.0,
+            max_score,
+            rejection: None,
+            steps,
+        };
+        return Ok((sheet, feedback));
+    }
     let (points, mark) = row.current().zip(record.and_then(|it| it.mark)).with_context(|| {
         format!("{} has no mark to export: the status is `{}`", label(&row.student), row.status)
     })?;

@@ -5,7 +5,6 @@
 //! which some thread had to wait for a core does not count, and is taken again.
 
 mod timing;
-mod yardstick;
 
 use std::time::{Duration, Instant};
 
@@ -13,8 +12,8 @@ use anyhow::{Context, Result};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use thalweg::Data;
 use thalweg_reference::Cost;
+use thalweg_reference::yardstick::{self, Roofline};
 pub use timing::{Analysis, Timing, quartiles};
-use yardstick::Roofline;
 
 use crate::case::Case;
 use crate::check::compare::{Extent, compare};

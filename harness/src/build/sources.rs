@@ -1,59 +1,64 @@
-//! A lab's editable files. A starter, a solution, a planted fault and a submission are all just this.
+//! A lab's editable files. A starter, a solution, a planted fault and a submission are all this.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use indexmap::IndexMap;
 
 use crate::course::shown;
 use crate::diagnosis::Location;
 use crate::digest;
 use crate::lab::Lab;
 
-/// The contents of each editable file.
+/// The text of each editable file.
 #[derive(Clone, PartialEq)]
 pub struct Sources {
     /// The folder that messages name.
     pub dir: PathBuf,
     /// The files, by their paths in the lab.
-    pub files: IndexMap<String, Vec<u8>>,
+    pub files: BTreeMap<String, String>,
 }
 
 impl Sources {
-    /// Reads a lab's editable files from a folder. One that is missing is taken from the lab's own
-    /// folder, but src/lib.rs must be there.
+    /// Reads a lab's editable files from a folder, which must hold src/lib.rs.
     pub fn read(lab: &Lab, dir: &Path) -> Result<Self> {
         let name = shown(dir);
-        let root = dir.join("src/lib.rs");
         ensure!(
-            root.is_file(),
+            dir.join("src/lib.rs").is_file(),
             "{} has no src/lib.rs. Give a folder that is laid out like labs/{}",
             name.display(),
             lab.id
         );
-        let read = |file: &String| {
-            let contents = match fs::read(dir.join(file)) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    fs::read(lab.dir.join(file)).or(Ok(Vec::new()))
+        let mut files = BTreeMap::new();
+        for file in &lab.manifest.editable {
+            match fs::read(dir.join(file)) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                read => {
+                    _ = files.insert(
+                        file.clone(),
+                        read.with_context(|| name.join(file).display().to_string())?,
+                    )
                 }
-                other => other,
-            };
-            Ok((file.clone(), contents.with_context(|| name.join(file).display().to_string())?))
-        };
-        Ok(Self {
-            files: lab.manifest.editable.iter().map(read).collect::<Result<_>>()?,
-            dir: name,
-        })
+            }
+        }
+        Ok(Self::decode(name, files))
+    }
+
+    /// Takes files as an editor saved them. A byte-order mark, the line ends, and an accent that
+    /// is not in UTF-8 make no difference to a build or to a hash.
+    pub fn decode(dir: PathBuf, files: BTreeMap<String, Vec<u8>>) -> Self {
+        let text = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
+        Self { dir, files: files.into_iter().map(|(file, bytes)| (file, text(&bytes))).collect() }
     }
 
     /// Writes the files into a folder.
     pub fn write(&self, dir: &Path) -> Result<()> {
-        for (file, contents) in &self.files {
+        for (file, text) in &self.files {
             let path = dir.join(file);
             fs::create_dir_all(path.parent().unwrap_or(dir))?;
-            fs::write(&path, contents).with_context(|| path.display().to_string())?;
+            fs::write(&path, text).with_context(|| path.display().to_string())?;
         }
         Ok(())
     }
@@ -61,21 +66,16 @@ impl Sources {
     /// The hash of the files that are built. Written answers are not among them.
     pub fn digest(&self) -> String {
         let code = self.files.iter().filter(|(file, _)| !file.ends_with(".md"));
-        digest(code.flat_map(|(file, contents)| [file.as_bytes(), contents]))
+        digest(code.flat_map(|(file, text)| [file, text]))
     }
 
     /// Turns a line of the built copy into that line of the student's own file.
     pub(crate) fn annotate(&self, location: &mut Location) {
-        let Some((file, contents)) =
-            self.files.iter().find(|(file, _)| Path::new(&location.file).ends_with(file))
-        else {
-            return;
-        };
-        let text = String::from_utf8_lossy(contents);
-        location.text = text
-            .lines()
-            .nth((location.line as usize).wrapping_sub(1))
-            .map(|line| line.trim().into());
-        location.file = self.dir.join(file).display().to_string();
+        let is_named = |(file, _): &(&String, _)| Path::new(&location.file).ends_with(file);
+        if let Some((file, text)) = self.files.iter().find(is_named) {
+            let line = text.lines().nth((location.line as usize).wrapping_sub(1));
+            location.text = line.map(|line| line.trim().chars().take(200).collect());
+            location.file = self.dir.join(file).display().to_string();
+        }
     }
 }

@@ -25,13 +25,30 @@ pub struct Finding {
     pub alone: bool,
 }
 
-/// Explains the `symptom` that a case showed.
+/// Explains the `symptom` that a case showed. `largest` is the largest case of its step.
 pub fn investigate(
     examiner: &Examiner,
     subject: Subject,
-    case: &Case,
-    symptom: Box<Diagnosis>,
+    [mut case, largest]: [&Case; 2],
+    mut symptom: Box<Diagnosis>,
 ) -> Result<Finding> {
+    // A tiny case can mislead: it has too few cells for a pattern, and adding no terms to an output
+    // looks like leaving it unset.
+    let mut pattern = symptom.pattern.clone().map(|pattern| (pattern, case));
+    let has_bad_cells =
+        [Fault::WrongAnswer, Fault::NotFinite, Fault::UnsetOutput, Fault::DependsOnGrid];
+    if has_bad_cells.contains(&symptom.fault)
+        && case != largest
+        && let Err(wider) = verdict(examiner.fresh().examine(subject, largest, false))?
+    {
+        if (symptom.fault, wider.fault) == (Fault::UnsetOutput, Fault::ReadsBeforeSet) {
+            (case, symptom, pattern) = (largest, wider.clone(), None);
+        }
+        if wider.is_like(&symptom) {
+            pattern = wider.pattern.map(|pattern| (pattern, largest)).or(pattern);
+        }
+    }
+
     let mut finding =
         Finding { diagnosis: symptom, case: case.clone(), smallest: false, alone: true };
     let needs_no_case =
@@ -49,8 +66,9 @@ pub fn investigate(
     if finding.alone {
         let smallest = shrink(subject, case.clone(), |case| Ok(again(case, false)?.is_some()))?;
         if let Some(mut diagnosis) = again(&smallest, true)? {
-            // A pattern shows best in the larger case.
-            diagnosis.pattern = symptom.pattern.clone().or(diagnosis.pattern);
+            if let Some((pattern, source)) = pattern.filter(|(_, source)| **source != smallest) {
+                diagnosis.pattern = Some(format!("{pattern}, where {}", source.summary()));
+            }
             finding = Finding { diagnosis, case: smallest, smallest: true, alone: true };
         }
     } else if !matches!(symptom.fault, Fault::Race | Fault::KeepsState) {

@@ -58,6 +58,13 @@ pub fn write(out: &mut String, diagnosis: &Diagnosis, chapter: &Path) -> fmt::Re
         verbatim(out, "printed", &abridge(output))?;
     }
     prose(out, "try", fault.advice())?;
+    if diagnosis.recut && matches!(fault, Fault::Panic | Fault::UnsetOutput | Fault::RefusesValid) {
+        prose(
+            out,
+            "",
+            "A tile may be smaller than `#[tile]` asks, unless a `#[grain]` says which cells stay together.",
+        )?;
+    }
     if let Some(case) = case.filter(|case| !case.replay.is_empty()) {
         verbatim(out, "replay", &case.replay)?;
     }

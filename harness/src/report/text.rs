@@ -19,12 +19,21 @@ pub struct Text {
     chapter: PathBuf,
     /// The width of the longest name of a step.
     width: usize,
+    /// The names of the steps that judge work and span.
+    parallel: Vec<String>,
 }
 
 impl Text {
     /// A renderer for runs of the given scope.
     pub fn new(scope: Scope, program: Option<String>) -> Self {
-        Self { scope, program, lab: String::new(), chapter: PathBuf::new(), width: 0 }
+        Self {
+            scope,
+            program,
+            lab: String::new(),
+            chapter: PathBuf::new(),
+            width: 0,
+            parallel: vec![],
+        }
     }
 
     /// A whole sheet, without colours, as the run that made it would have been shown.
@@ -50,6 +59,8 @@ impl Text {
                 (self.lab, self.chapter) = (lab.short_name().into(), lab.chapter());
                 self.width =
                     lab.manifest.steps.iter().map(|step| step.name.len()).max().unwrap_or(0);
+                let parallel = lab.manifest.steps.iter().filter(|step| step.parallel.is_some());
+                self.parallel = parallel.map(|step| step.name.clone()).collect();
                 writeln!(out, "{BOLD}{}: {}{BOLD:#}", lab.id, lab.manifest.title)
             }
             Event::Working(_) => Ok(()),
@@ -78,7 +89,7 @@ impl Text {
         let indent = " ".repeat(self.width + 13 + if self.scope == Scope::Score { 11 } else { 0 });
         let mut details = step.timing.as_ref().map(timing_lines).unwrap_or_default();
         // A correct step's plan is in the JSON. Here it would only be noise.
-        if let Some(plan) = step.plan.as_ref().filter(|_| step.note.starts_with("work")) {
+        if let Some(plan) = step.plan.as_ref().filter(|_| self.parallel.contains(&step.name)) {
             details.push(format!(
                 "{}: work {}, span {}, in {}",
                 plan.case,

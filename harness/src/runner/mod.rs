@@ -166,14 +166,12 @@ pub fn run(
                 sink(Event::Stepped(results.push_mut(result)));
             }
             for step in steps {
-                let result = match (
-                    known.iter().find(|known| known.name == step.name),
-                    blocker(lab, step, &results),
-                ) {
-                    (Some(known), _) => known.clone(),
-                    (None, Some(earlier)) => {
+                let known = known.iter().find(|known| known.name == step.name);
+                let result = match (blocker(lab, step, &results), known) {
+                    (Some(earlier), _) => {
                         StepResult::new(step, Status::Blocked, format!("needs `{earlier}`"))
                     }
+                    (None, Some(known)) => known.clone(),
                     (None, None) => judge.step(step, sink)?,
                 };
                 sink(Event::Stepped(results.push_mut(result)));
@@ -186,7 +184,7 @@ pub fn run(
 }
 
 /// The first earlier step that this one needs, and that has not passed.
-pub fn blocker<'a>(lab: &Lab, step: &Step, earlier: &'a [StepResult]) -> Option<&'a str> {
+fn blocker<'a>(lab: &Lab, step: &Step, earlier: &'a [StepResult]) -> Option<&'a str> {
     let is_needed = |other: &Step| {
         other.function == step.function && other.speed.is_none() && step.correct.is_none()
     };

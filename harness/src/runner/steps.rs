@@ -120,7 +120,12 @@ impl<'a> Judge<'a> {
             self.seen.push((step, symptom.clone()));
             sink(Event::Working(&format!("{}: looking for the cause", step.name)));
             let finding = match self.settings.investigate {
-                true => investigate(&self.examiner, subject, case, symptom)?,
+                true => investigate(
+                    &self.examiner,
+                    subject,
+                    [case, &cases[cases.len() - 1].1],
+                    symptom,
+                )?,
                 false => Finding {
                     diagnosis: symptom,
                     case: case.clone(),

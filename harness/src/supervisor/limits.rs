@@ -20,7 +20,8 @@ pub fn time(reference: Duration) -> Duration {
     BASE_TIME + 100 * reference
 }
 
-/// The memory that a worker may allocate, given the size of a call's arrays.
+/// The memory that a worker may allocate, given the size of a call's arrays. Of each thread's share,
+/// 8 MB is its stack.
 pub fn memory(array_bytes: usize, threads: usize) -> usize {
-    (64 << 20) + threads * (16 << 20) + 12 * array_bytes
+    (80 << 20) + threads * (24 << 20) + 12 * array_bytes
 }

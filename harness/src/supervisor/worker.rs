@@ -187,12 +187,18 @@ impl Worker {
             };
             self.process = self.process.or(enclosed.sender);
         }
-        Ok(match self.inbox.iter().position(|&byte| byte == b'\n') {
+        let heard = match self.inbox.iter().position(|&byte| byte == b'\n') {
             Some(end) => serde_json::from_slice(self.inbox.drain(..=end).as_slice())
                 .map_or(Heard::Noise, Heard::Reply),
             None if self.inbox.len() > MAX_MESSAGE => Heard::Noise,
             None => Heard::Nothing,
-        })
+        };
+        match heard {
+            Heard::Reply(Reply::Broken(why)) => {
+                Err(anyhow!("the harness failed in a worker: {why}"))
+            }
+            heard => Ok(heard),
+        }
     }
 
     /// Waits for the answer to a request, while the worker keeps to its limits.

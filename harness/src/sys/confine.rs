@@ -1,76 +1,89 @@
 //! The limits that a worker puts on itself before it loads a student's library.
 //!
-//! They contain accidents. Keeping a submission away from other people's files is the job of the
-//! grader's sandbox, which stands outside these.
+//! They leave it able to compute, to print and to read files, and little else. Keeping it away from
+//! other people's files is the job of the grader's sandbox, which stands outside these.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::sync::LazyLock;
 
 use anyhow::Result;
 use rustix::process::{
     Resource, Rlimit, Signal, getrlimit, set_parent_process_death_signal, setrlimit,
 };
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
 
-use super::Process;
+/// The system calls that start a thread or a process.
+#[rustfmt::skip]
+const STARTING: &[i64] = &[
+    libc::SYS_clone, libc::SYS_clone3, libc::SYS_execve, libc::SYS_execveat,
+    #[cfg(target_arch = "x86_64")] libc::SYS_fork,
+    #[cfg(target_arch = "x86_64")] libc::SYS_vfork,
+];
+
+/// The system calls that a worker, the loader and the standard libraries need.
+#[rustfmt::skip]
+const HARMLESS: &[i64] = &[
+    // Memory.
+    libc::SYS_brk, libc::SYS_mmap, libc::SYS_munmap, libc::SYS_mremap, libc::SYS_mprotect,
+    libc::SYS_madvise,
+    // Descriptors, and looking at files.
+    libc::SYS_read, libc::SYS_pread64, libc::SYS_write, libc::SYS_writev, libc::SYS_lseek,
+    libc::SYS_recvmsg, libc::SYS_sendto, libc::SYS_close, libc::SYS_dup3,
+    libc::SYS_fstat, libc::SYS_newfstatat, libc::SYS_statx, libc::SYS_readlinkat,
+    libc::SYS_faccessat, libc::SYS_getcwd,
+    #[cfg(target_arch = "x86_64")] libc::SYS_dup2,
+    #[cfg(target_arch = "x86_64")] libc::SYS_readlink,
+    #[cfg(target_arch = "x86_64")] libc::SYS_access,
+    // Waiting, and time.
+    libc::SYS_futex, libc::SYS_sched_yield, libc::SYS_nanosleep, libc::SYS_clock_nanosleep,
+    libc::SYS_clock_gettime, libc::SYS_gettimeofday, libc::SYS_restart_syscall,
+    // The process's own affairs.
+    libc::SYS_rt_sigaction, libc::SYS_rt_sigprocmask, libc::SYS_rt_sigreturn, libc::SYS_sigaltstack,
+    libc::SYS_getpid, libc::SYS_gettid, libc::SYS_getrandom, libc::SYS_sched_getaffinity,
+    libc::SYS_exit, libc::SYS_exit_group,
+];
 
 /// Has this process killed when the thread that started it ends, however that ends.
 pub fn die_with_parent() -> io::Result<()> {
     Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
 }
 
-/// Makes allocation fail once `bytes` more are in use than at the first call of this function.
+/// Makes allocation fail once this much private memory is in use.
 pub fn limit_memory(bytes: usize) -> io::Result<()> {
-    static AT_START: LazyLock<usize> = LazyLock::new(|| Process::current().data_bytes());
     let maximum = getrlimit(Resource::Data).maximum;
-    let current = (AT_START.saturating_add(bytes) as u64).min(maximum.unwrap_or(u64::MAX));
-    Ok(setrlimit(Resource::Data, Rlimit { current: Some(current), maximum })?)
+    let current = Some((bytes as u64).min(maximum.unwrap_or(u64::MAX)));
+    Ok(setrlimit(Resource::Data, Rlimit { current, maximum })?)
 }
 
-/// From now on, and in every thread: starting a thread or process is fatal, by `SIGSYS`, and the calls
-/// that reach other processes or hold memory out of sight fail.
+/// From now on, and in every thread: starting a thread or process is fatal, by `SIGSYS`, and any
+/// system call that is not known to be harmless fails. Files open only to be read.
 pub fn forbid_system_calls() -> Result<()> {
-    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-    setrlimit(Resource::Nofile, Rlimit { current: Some(256), maximum: Some(256) })?;
-    let starting = [
-        libc::SYS_clone,
-        libc::SYS_clone3,
-        libc::SYS_execve,
-        libc::SYS_execveat,
-        #[cfg(target_arch = "x86_64")]
-        libc::SYS_fork,
-        #[cfg(target_arch = "x86_64")]
-        libc::SYS_vfork,
+    for (resource, limit) in [(Resource::Core, 0), (Resource::Nofile, 256)] {
+        setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) })?;
+    }
+    let always = |calls: &[i64]| BTreeMap::from_iter(calls.iter().map(|&call| (call, Vec::new())));
+    let only_if = |argument, test, value: u32| {
+        let condition =
+            SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value.into());
+        anyhow::Ok(vec![SeccompRule::new(vec![condition?])?])
+    };
+    let writing = SeccompCmpOp::MaskedEq((libc::O_ACCMODE | libc::O_CREAT | libc::O_TRUNC) as u64);
+    let mut allowed = always(HARMLESS);
+    allowed.insert(libc::SYS_openat, only_if(2, writing, 0)?);
+    // These two could reach another process.
+    allowed.insert(libc::SYS_tgkill, only_if(0, SeccompCmpOp::Eq, std::process::id())?);
+    allowed.insert(libc::SYS_prlimit64, only_if(0, SeccompCmpOp::Eq, 0)?);
+
+    // Of two filters, the sterner decides. The second comes last, as it forbids adding filters.
+    let filters = [
+        (always(STARTING), SeccompAction::KillProcess, SeccompAction::Allow),
+        (allowed, SeccompAction::Allow, SeccompAction::Errno(libc::EPERM as u32)),
     ];
-    let reaching = [
-        libc::SYS_kill,
-        libc::SYS_ptrace,
-        libc::SYS_process_vm_readv,
-        libc::SYS_process_vm_writev,
-        libc::SYS_socket,
-        libc::SYS_socketpair,
-    ];
-    let hiding = [
-        libc::SYS_memfd_create,
-        libc::SYS_shmget,
-        libc::SYS_msgget,
-        libc::SYS_semget,
-        libc::SYS_io_uring_setup,
-    ];
-    let escaping = [libc::SYS_setsid, libc::SYS_setpgid, libc::SYS_unshare, libc::SYS_prctl];
-    let refused = [&reaching[..], &hiding, &escaping].concat();
-    // Installing a filter needs `prctl`, so the filter that refuses it comes last.
-    for (calls, action) in [
-        (&starting[..], SeccompAction::KillProcess),
-        (&refused, SeccompAction::Errno(libc::EPERM as u32)),
-    ] {
-        let rules = calls.iter().map(|&call| (call, Vec::new())).collect();
-        let filter = SeccompFilter::new(
-            rules,
-            SeccompAction::Allow,
-            action,
-            std::env::consts::ARCH.try_into()?,
-        )?;
+    for (calls, listed, others) in filters {
+        let filter = SeccompFilter::new(calls, others, listed, std::env::consts::ARCH.try_into()?)?;
         seccompiler::apply_filter_all_threads(&BpfProgram::try_from(filter)?)?;
     }
     Ok(())

@@ -65,19 +65,9 @@ impl Process {
 
     /// The memory that it holds.
     pub fn resident_bytes(self) -> usize {
-        self.pages(1)
-    }
-
-    /// The size of its private, writable mappings.
-    pub(super) fn data_bytes(self) -> usize {
-        self.pages(5)
-    }
-
-    fn pages(self, field: usize) -> usize {
-        let text =
-            fs::read_to_string(format!("/proc/{}/statm", self.0.as_raw_pid())).unwrap_or_default();
-        text.split(' ').nth(field).and_then(|pages| pages.parse().ok()).unwrap_or(0)
-            * rustix::param::page_size()
+        let sizes = fs::read_to_string(format!("/proc/{}/statm", self.0.as_raw_pid()));
+        let pages = sizes.ok().and_then(|sizes| sizes.split(' ').nth(1)?.parse().ok());
+        pages.unwrap_or(0) * rustix::param::page_size()
     }
 
     fn states(self) -> impl Iterator<Item = char> {

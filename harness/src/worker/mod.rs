@@ -54,6 +54,11 @@ pub fn main(Arguments { library, threads }: Arguments) -> Result<std::convert::I
     let socket = SOCKET.get_or_init(|| socket);
     rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
     unbuffer_c_output();
+    // A student's library has a standard library of its own, so only our panics come here.
+    std::panic::set_hook(Box::new(|panic| {
+        reply(&Reply::Broken(panic.to_string()));
+        trap::quit();
+    }));
 
     trap::hear_alarm(false);
     let cpu = Arc::new(Cpu::new(threads));
@@ -64,7 +69,7 @@ pub fn main(Arguments { library, threads }: Arguments) -> Result<std::convert::I
         trap::arm_thread();
         trap::hear_alarm(true);
         if let Err(error) = serve::serve(socket, library, cpu) {
-            eprintln!("{error:#}");
+            reply(&Reply::Broken(format!("{error:#}")));
         }
         trap::quit();
     })?;

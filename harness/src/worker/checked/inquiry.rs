@@ -88,6 +88,7 @@ fn describe(
     let cell = Cell::new(&output.name, &index);
     let (one, two) = (first.text(bad[0]), other.text(bad[0]));
     let message = match fault {
+        Fault::UnsetOutput if first.len() == 1 => format!("{cell} is never set"),
         Fault::UnsetOutput => {
             format!("{cell} is never set ({} of the tile's {} values)", bad.len(), first.len())
         }
@@ -111,6 +112,6 @@ fn describe(
     let number = |at| {
         if bad.binary_search(&at).is_ok() { ("?".into(), true) } else { (first.text(at), false) }
     };
-    diagnosis.pictures.extend(Picture::new(title, &shape, number));
+    diagnosis.pictures.extend(Picture::new(title, &shape, number).filter(|_| first.len() > 1));
     diagnosis
 }

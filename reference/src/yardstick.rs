@@ -8,7 +8,7 @@ use thalweg_function::prelude::fearless_simd::{Level, dispatch};
 use thalweg_function::prelude::*;
 
 /// How long a job takes.
-pub fn time(job: impl FnOnce()) -> Duration {
+fn time(job: impl FnOnce()) -> Duration {
     let started = Instant::now();
     job();
     started.elapsed()
@@ -58,7 +58,9 @@ pub fn stream(arrays: &[&[u8]]) -> Duration {
 
 /// The most that the current rayon pool can do in a second.
 pub struct Roofline {
+    /// Floating-point operations, in `f32`.
     pub flops: f64,
+    /// Bytes read from memory.
     pub bytes: f64,
 }
 

@@ -1,0 +1,174 @@
+//! Soaks of `thalweg-staff grade` on lab 00. They need a quiet machine.
+//!
+//! ```text
+//! cargo bench --profile dev -p thalweg-grading --bench class -- marks [STUDENTS]
+//! cargo bench --profile dev -p thalweg-grading --bench class -- steadiness
+//! ```
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use thalweg_grading::staff_files::solution;
+use thalweg_harness::bench::quartiles;
+use thalweg_harness::course::Course;
+
+/// A kind of submission: an edit of the solution, and the least and most that it should score.
+struct Kind {
+    name: &'static str,
+    /// How many of each 20 students send it.
+    share: usize,
+    edit: (&'static str, &'static str),
+    scores: [f64; 2],
+}
+
+/// Tiles so small that starting them takes much of the time: about halfway up the ramp.
+const SLOW: (&str, &str) = ("1 << 16", "120");
+
+#[rustfmt::skip]
+const KINDS: [Kind; 8] = [
+    Kind { name: "right", share: 3, edit: ("", ""), scores: [100.0, 100.0] },
+    Kind { name: "slow", share: 1, edit: SLOW, scores: [70.1, 99.9] },
+    Kind { name: "sequential", share: 3, edit: ("#[tile(result = [TILE])]", ""), scores: [30.0, 30.0] },
+    Kind { name: "wrong", share: 4, edit: ("+ y[i]);", "- y[i]);"), scores: [0.0, 0.0] },
+    Kind { name: "wrong-when-large", share: 3, edit: ("+ y[i]);", "+ y[i] + (i / 999) as f32);"), scores: [15.0, 15.0] },
+    Kind { name: "not-compiling", share: 3, edit: ("Ok(())", "Ok(()"), scores: [0.0, 0.0] },
+    Kind { name: "hanging", share: 1, edit: ("Ok(())", "loop { std::hint::black_box(()) }"), scores: [0.0, 0.0] },
+    Kind { name: "missing", share: 2, edit: ("", ""), scores: [0.0, 0.0] },
+];
+
+/// What a run of `grade` took.
+struct Usage {
+    wall: Duration,
+    /// The time on all cores, of all its processes.
+    cpu: f64,
+    /// The most memory that its own process held, in MB.
+    memory: usize,
+}
+
+fn submit(dir: &Path, student: &str, (old, new): (&str, &str)) -> Result<()> {
+    let course = Course::find()?;
+    let code = solution(&course, &course.lab("00")?)?.files["src/lib.rs"].replacen(old, new, 1);
+    let file = dir.join("class").join(student).join(if student.ends_with("missing") {
+        "essay.txt"
+    } else {
+        "lib.rs"
+    });
+    thalweg_grading::record::replace(&file, format!("{code}// By {student}\n").as_bytes())
+}
+
+/// The seconds for which this machine's cores have been busy. A sandbox's own processes are not
+/// always charged to their parent, so the whole machine is measured.
+fn busy_seconds() -> Result<f64> {
+    let stat = fs::read_to_string("/proc/stat")?;
+    Ok(stat.split_whitespace().skip(1).take(3).map(str::parse::<f64>).sum::<Result<f64, _>>()?
+        / 100.0)
+}
+
+fn grade(dir: &Path, options: &[&str]) -> Result<Usage> {
+    let (started, before) = (Instant::now(), busy_seconds()?);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_thalweg-staff"));
+    command
+        .arg("grade")
+        .arg(dir.join("class"))
+        .args(["--lab=00", "--out"])
+        .arg(dir.join("marks"))
+        .args(options);
+    let (mut grader, mut memory) = (command.stdout(Stdio::null()).spawn()?, 0);
+    while grader.try_wait()?.is_none() {
+        let status =
+            fs::read_to_string(format!("/proc/{}/status", grader.id())).unwrap_or_default();
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
+        memory = peak.map_or(memory, |kilobytes: usize| kilobytes / 1000);
+        std::thread::sleep(Duration::from_millis(500));
+    }
+    ensure!(grader.wait()?.success(), "`grade` failed");
+    Ok(Usage { wall: started.elapsed(), cpu: busy_seconds()? - before, memory })
+}
+
+/// Each student's score, or `None` if some of it is held.
+fn scores(dir: &Path) -> Result<BTreeMap<String, Option<f64>>> {
+    let mut sheet = csv::Reader::from_path(dir.join("marks/grades.csv"))?;
+    let score = |row: BTreeMap<String, String>| {
+        (row["student"].clone(), row["score"].parse().ok().filter(|_| row["held"] == "0"))
+    };
+    sheet.deserialize().map(|row| Ok(score(row?))).collect()
+}
+
+/// Grades a generated class, and checks every mark.
+fn marks(students: usize) -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    let kinds =
+        KINDS.iter().flat_map(|kind| std::iter::repeat_n(kind, kind.share)).cycle().take(students);
+    let class = BTreeMap::from_iter(
+        (1..).zip(kinds).map(|(number, kind)| (format!("s{number:03}-{}", kind.name), kind)),
+    );
+    class.iter().try_for_each(|(student, kind)| submit(dir.path(), student, kind.edit))?;
+
+    let Usage { wall, cpu, memory } = grade(dir.path(), &["--hold-speed"])?;
+    let sent = class.values().filter(|kind| kind.name != "missing").count();
+    println!(
+        "Marking {students}: {wall:.0?}, {:.2} s of one core each with its build, {memory} MB",
+        cpu / sent as f64
+    );
+    println!("Timing: {:.0?}", grade(dir.path(), &[])?.wall);
+    println!("Running it again: {:.1?}", grade(dir.path(), &[])?.wall);
+    let scores = scores(dir.path())?;
+    for (student, Kind { scores: [least, most], .. }) in &class {
+        let score = scores
+            .get(student)
+            .copied()
+            .flatten()
+            .with_context(|| format!("{student} has no whole mark"))?;
+        ensure!((*least..=*most).contains(&score), "{student} scored {score}");
+    }
+    println!("All {students} marks are as expected.");
+    Ok(())
+}
+
+/// Grades one slow submission 20 times on a quiet machine, and 20 times beside a busy thread.
+fn steadiness() -> Result<()> {
+    let dir = tempfile::tempdir()?;
+    submit(dir.path(), "slow", SLOW)?;
+    grade(dir.path(), &[])?;
+    let again =
+        |_| grade(dir.path(), &["--again=slow"]).and_then(|_| Ok(scores(dir.path())?["slow"]));
+    let twenty = || (0..20).map(again).collect::<Result<Vec<_>>>();
+    let (quiet, done) = (twenty()?, AtomicBool::new(false));
+    let busy = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !done.load(Relaxed) {
+                std::hint::spin_loop()
+            }
+        });
+        let busy = twenty();
+        done.store(true, Relaxed);
+        busy
+    })?;
+    let [_, median, _] = quartiles(quiet.iter().flatten().copied());
+    for (machine, scores) in [("Quiet", quiet), ("Busy", busy)] {
+        let scored = Vec::from_iter(scores.iter().flatten());
+        let furthest = scored.iter().map(|&score| (score - median).abs()).fold(0.0, f64::max);
+        println!(
+            "{machine}: {} held; the rest within {furthest:.1} of {median:.1}: {scored:?}",
+            scores.len() - scored.len()
+        );
+    }
+    Ok(())
+}
+
+fn main() -> Result<()> {
+    let words = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
+    match Vec::from_iter(words.iter().map(String::as_str))[..] {
+        [] | ["marks"] => marks(300),
+        ["marks", students] => marks(students.parse()?),
+        ["steadiness"] => steadiness(),
+        _ => bail!("give `marks [STUDENTS]` or `steadiness`"),
+    }
+}

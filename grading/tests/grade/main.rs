@@ -1,0 +1,6 @@
+//! Tests of `thalweg-staff grade`, run as an instructor would run it, in a small course.
+
+mod class;
+mod resume;
+mod sandbox;
+mod term;

@@ -1,0 +1,10 @@
+//! Tests of the `thalweg` command, run as a user would run it, in a small course of their own.
+
+mod bad_input;
+mod c_library;
+mod containment;
+mod course;
+mod output;
+mod run;
+mod timing;
+mod watch;
