@@ -1,8 +1,8 @@
-//! Soaks of `thalweg-staff grade` on lab 00. They need a quiet machine.
+//! Soaks of `thalweg-staff grade`. They need a quiet machine.
 //!
 //! ```text
 //! cargo bench --profile dev -p thalweg-grading --bench class -- marks [STUDENTS]
-//! cargo bench --profile dev -p thalweg-grading --bench class -- steadiness
+//! cargo bench --profile dev -p thalweg-grading --bench class -- steadiness 00|03 [busy]
 //! ```
 
 use std::collections::BTreeMap;
@@ -27,7 +27,24 @@ struct Kind {
 }
 
 /// Tiles so small that starting them takes much of the time: about halfway up the ramp.
-const SLOW: (&str, &str) = ("1 << 16", "120");
+const SLOW: (&str, &str) = ("1 << 16", "80");
+
+/// Rows of `b` added up with vectors, but with no blocking: about halfway up lab 03's ramp.
+const SLOW_GEMM: &str = "use thalweg_function::prelude::*;
+#[function]
+#[shape(a = [m, k], b = [k, n], result = [m, n])]
+#[tile(result = [64, 512])]
+#[footprint(a = [tile.rows(), 0..k], b = [0..k, tile.columns()])]
+fn gemm(_simd: impl Simd, a: In<f32, 2>, b: In<f32, 2>, mut result: Out<f32, 2>) -> Status {
+    let columns = result.tile().columns();
+    for ([i, _], sums) in result.rows_mut() {
+        sums.fill(0.0);
+        for (p, factor) in a.row(i, 0..a.shape()[1]).iter().enumerate() {
+            sums.iter_mut().zip(b.row(p, columns.clone())).for_each(|(sum, b)| *sum += factor * b);
+        }
+    }
+    Ok(())
+}";
 
 #[rustfmt::skip]
 const KINDS: [Kind; 8] = [
@@ -69,13 +86,13 @@ fn busy_seconds() -> Result<f64> {
         / 100.0)
 }
 
-fn grade(dir: &Path, options: &[&str]) -> Result<Usage> {
+fn grade(dir: &Path, lab: &str, options: &[&str]) -> Result<Usage> {
     let (started, before) = (Instant::now(), busy_seconds()?);
     let mut command = Command::new(env!("CARGO_BIN_EXE_thalweg-staff"));
     command
         .arg("grade")
         .arg(dir.join("class"))
-        .args(["--lab=00", "--out"])
+        .args(["--lab", lab, "--out"])
         .arg(dir.join("marks"))
         .args(options);
     let (mut grader, mut memory) = (command.stdout(Stdio::null()).spawn()?, 0);
@@ -111,14 +128,14 @@ fn marks(students: usize) -> Result<()> {
     );
     class.iter().try_for_each(|(student, kind)| submit(dir.path(), student, kind.edit))?;
 
-    let Usage { wall, cpu, memory } = grade(dir.path(), &["--hold-speed"])?;
+    let Usage { wall, cpu, memory } = grade(dir.path(), "00", &["--hold-speed"])?;
     let sent = class.values().filter(|kind| kind.name != "missing").count();
     println!(
         "Marking {students}: {wall:.0?}, {:.2} s of one core each with its build, {memory} MB",
         cpu / sent as f64
     );
-    println!("Timing: {:.0?}", grade(dir.path(), &[])?.wall);
-    println!("Running it again: {:.1?}", grade(dir.path(), &[])?.wall);
+    println!("Timing: {:.0?}", grade(dir.path(), "00", &[])?.wall);
+    println!("Running it again: {:.1?}", grade(dir.path(), "00", &[])?.wall);
     let scores = scores(dir.path())?;
     for (student, Kind { scores: [least, most], .. }) in &class {
         let score = scores
@@ -132,33 +149,32 @@ fn marks(students: usize) -> Result<()> {
     Ok(())
 }
 
-/// Grades one slow submission 20 times on a quiet machine, and 20 times beside a busy thread.
-fn steadiness() -> Result<()> {
-    let dir = tempfile::tempdir()?;
+/// Grades one slow submission 20 times, with a spinning thread beside it if `busy`.
+fn steadiness(lab: &str, busy: bool) -> Result<()> {
+    let (dir, done) = (tempfile::tempdir()?, AtomicBool::new(!busy));
     submit(dir.path(), "slow", SLOW)?;
-    grade(dir.path(), &[])?;
+    if lab == "03" {
+        fs::write(dir.path().join("class/slow/lib.rs"), SLOW_GEMM)?;
+    }
+    grade(dir.path(), lab, &["--hold-speed"])?;
     let again =
-        |_| grade(dir.path(), &["--again=slow"]).and_then(|_| Ok(scores(dir.path())?["slow"]));
-    let twenty = || (0..20).map(again).collect::<Result<Vec<_>>>();
-    let (quiet, done) = (twenty()?, AtomicBool::new(false));
-    let busy = std::thread::scope(|scope| {
+        |_| grade(dir.path(), lab, &["--again=slow"]).and_then(|_| Ok(scores(dir.path())?["slow"]));
+    let scores = std::thread::scope(|scope| {
         scope.spawn(|| {
             while !done.load(Relaxed) {
                 std::hint::spin_loop()
             }
         });
-        let busy = twenty();
+        let scores = (0..20).map(again).collect::<Result<Vec<_>>>();
         done.store(true, Relaxed);
-        busy
+        scores
     })?;
-    let [_, median, _] = quartiles(quiet.iter().flatten().copied());
-    for (machine, scores) in [("Quiet", quiet), ("Busy", busy)] {
-        let scored = Vec::from_iter(scores.iter().flatten());
-        let furthest = scored.iter().map(|&score| (score - median).abs()).fold(0.0, f64::max);
-        println!(
-            "{machine}: {} held; the rest within {furthest:.1} of {median:.1}: {scored:?}",
-            scores.len() - scored.len()
-        );
+    let scored = Vec::from_iter(scores.iter().flatten().copied());
+    println!("{} were held. The others scored {scored:?}.", scores.len() - scored.len());
+    if !scored.is_empty() {
+        let [_, median, _] = quartiles(scored.iter().copied());
+        let furthest = scored.iter().map(|score| (score - median).abs()).fold(0.0, f64::max);
+        println!("They lie within {furthest:.1} of their median, {median:.1}.");
     }
     Ok(())
 }
@@ -168,7 +184,8 @@ fn main() -> Result<()> {
     match Vec::from_iter(words.iter().map(String::as_str))[..] {
         [] | ["marks"] => marks(300),
         ["marks", students] => marks(students.parse()?),
-        ["steadiness"] => steadiness(),
-        _ => bail!("give `marks [STUDENTS]` or `steadiness`"),
+        ["steadiness", lab @ ("00" | "03")] => steadiness(lab, false),
+        ["steadiness", lab @ ("00" | "03"), "busy"] => steadiness(lab, true),
+        _ => bail!("give `marks [STUDENTS]` or `steadiness 00|03 [busy]`"),
     }
 }

@@ -177,6 +177,8 @@ impl<'a> Bench<'a> {
         self.task
             .generate(&self.case.data, derive(self.case.seed, &format!("inputs {}", self.calls)));
         self.task.spoil_outputs();
+        // Rayon's threads spin briefly after a job, and must be asleep before the clock starts.
+        std::thread::sleep(Duration::from_millis(2));
         worker.timed_call(Call { mode, seed: 0, recut: false, testing: false, locate: true }, limit)
     }
 

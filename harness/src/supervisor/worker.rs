@@ -135,7 +135,7 @@ impl Worker {
         let (process, since) = (self.process(), Instant::now());
         process.signal(Signal::STOP);
         while !process.is_stopped() && since.elapsed() < LAST_WORDS {
-            std::thread::yield_now();
+            std::thread::sleep(Duration::from_micros(200));
         }
         self.stopped_at = Some(process.cpu_time());
     }
