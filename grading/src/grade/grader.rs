@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use thalweg_harness::build::Sources;
@@ -23,6 +24,9 @@ use super::secrets::without_hidden_cases;
 use crate::record::{Machine, Mark};
 use crate::sandbox::Wall;
 use crate::staff_files::solution_dir;
+
+/// How long a step is timed while its turns disagree about the points.
+const PATIENCE: Duration = Duration::from_secs(15);
 
 const NOT_TIMED: &str = "not timed yet";
 
@@ -107,17 +111,20 @@ impl Grader {
 
     /// Times a marked submission. Nothing else may run meanwhile.
     pub fn time(&self, mark: &Mark, builds: &Path) -> Result<Mark> {
-        let is_counted = |result: &&StepResult| {
-            self.lab.step(&result.name).is_ok_and(|step| step.speed.is_none())
-        };
-        let counted = Vec::from_iter(mark.sheet.steps.iter().filter(is_counted).cloned());
+        let counted =
+            Vec::from_iter(mark.sheet.steps.iter().filter(|s| self.is_counted(s)).cloned());
         let sheet = self.run(&self.lab, &mark.files, &self.settings(builds), &counted)?;
         self.conclude(&mark.files, sheet, &mark.public)
+    }
+
+    fn is_counted(&self, result: &StepResult) -> bool {
+        self.lab.step(&result.name).is_ok_and(|step| step.speed.is_none())
     }
 
     pub fn settings(&self, builds: &Path) -> Settings {
         Settings {
             seed: self.seed,
+            patience: PATIENCE,
             investigate: self.explain_hidden,
             replay: ("cargo run --".into(), String::new()),
             confinement: Arc::new(self.wall),
@@ -154,17 +161,12 @@ impl Grader {
             let advice = "this showed only on a hidden case. `--repeat 20` tries more cases of the same kinds";
             Diagnosis::new(found.fault, advice)
         };
-        let step = |(result, seen): (&StepResult, &StepResult)| match result.status {
-            status
-                if status == seen.status && result.timing.is_none() && status != Status::Held =>
-            {
-                seen.clone()
+        let step = |(result, seen): (&StepResult, &StepResult)| {
+            if result.status == seen.status && self.is_counted(result) {
+                return seen.clone();
             }
-            _ => StepResult {
-                plan: None,
-                diagnosis: result.diagnosis.as_deref().map(censor),
-                ..result.clone()
-            },
+            let diagnosis = result.diagnosis.as_deref().map(censor);
+            StepResult { plan: None, diagnosis, ..result.clone() }
         };
         let rejection = seen.rejection.clone().or(sheet.rejection.as_deref().map(censor));
         let public = Sheet::new(

@@ -84,9 +84,9 @@ impl Passes<'_> {
         Ok(ids)
     }
 
-    /// Marks the counted steps of those that have no current mark.
+    /// Marks the counted steps of those that have no current mark, or on which the grader failed.
     pub fn mark(&self, ids: &[String], jobs: usize, keep_builds: bool) -> Result<()> {
-        let ids = self.select(ids, |record| !record.is_current)?;
+        let ids = self.select(ids, |record| !record.is_current || record.error.is_some())?;
         if !ids.is_empty() {
             self.grader.prove(&self.builds.join(".solution"))?;
         }

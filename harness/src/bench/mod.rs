@@ -5,6 +5,7 @@
 //! which some thread had to wait for a core does not count, and is taken again.
 
 mod timing;
+mod turns;
 
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,8 @@ use thalweg::Data;
 use thalweg_reference::Cost;
 use thalweg_reference::yardstick::{self, Roofline};
 pub use timing::{Analysis, Timing, quartiles};
+pub(crate) use turns::Effort;
+use turns::{BUDGET, Next, Turn};
 
 use crate::case::Case;
 use crate::check::compare::{Extent, compare};
@@ -27,11 +30,6 @@ use crate::task::Task;
 
 /// The least that a call at full credit should last.
 const SHORTEST_CALL: Duration = Duration::from_millis(20);
-
-/// How many clean turns are wanted, and how many will do once the time is spent.
-const TURNS: usize = 11;
-const FEWEST_TURNS: usize = 3;
-const BUDGET: Duration = Duration::from_secs(5);
 
 /// The share of a turn that its threads may spend waiting for cores.
 const MOST_WAITING: f64 = 0.05;
@@ -49,13 +47,6 @@ pub(crate) struct Bench<'a> {
     yardstick: Duration,
     /// How many calls have been made, so that no two get the same inputs.
     calls: usize,
-}
-
-#[derive(Clone, Copy)]
-struct Turn {
-    seconds: f64,
-    speed: f64,
-    disturbed: bool,
 }
 
 impl<'a> Bench<'a> {
@@ -93,16 +84,14 @@ impl<'a> Bench<'a> {
         limits::BASE_TIME.max(self.yardstick.div_f64(self.goal.from / 2.0))
     }
 
-    /// Times the student's function. `analyse` adds the roofline and the times on one core.
+    /// Times the student's function.
     pub fn run(
         &mut self,
         launcher: &Launcher,
-        repeat: Option<usize>,
-        limit: Duration,
-        analyse: bool,
+        effort: Effort,
         progress: &mut dyn FnMut(String),
     ) -> Judged<Timing> {
-        let cores = self.pool.current_num_threads();
+        let (cores, Effort { limit, analyse, .. }) = (self.pool.current_num_threads(), effort);
         let mut worker = Worker::start(launcher, cores)?;
         worker.bind(&self.task)?;
         worker.freeze();
@@ -111,17 +100,10 @@ impl<'a> Bench<'a> {
         progress("warming up".into());
         let (started, first) = (Instant::now(), self.turn(&mut worker, limit)?);
         let mut turns = Vec::from_iter(Some(first).filter(|turn| turn.seconds > 1.0));
-        let (wanted, fewest) = repeat.map_or((TURNS, FEWEST_TURNS), |repeat| (repeat, repeat));
         let machine_busy = loop {
-            let clean = turns.iter().filter(|turn| !turn.disturbed).count();
-            let is_late = started.elapsed() > BUDGET;
-            let is_pointless =
-                repeat.is_none() && turns.iter().all(|turn| turn.speed < 0.8 * self.goal.from);
-            if clean >= wanted || (is_late && clean >= if is_pointless { 1 } else { fewest }) {
-                break false;
-            }
-            if is_late && turns.len() - clean > fewest {
-                break true;
+            match turns::next(&turns, started.elapsed(), self.goal, effort) {
+                Next::Another => {}
+                end => break end == Next::MachineBusy,
             }
             progress(format!("timing call {}", turns.len() + 1));
             turns.push(self.turn(&mut worker, limit)?);

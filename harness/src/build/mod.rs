@@ -152,7 +152,9 @@ impl Toolchain {
             Some(libc::SIGXCPU) => "the compiler gave up after 2 minutes",
             Some(libc::SIGXFSZ) => "the library would be larger than 256 MB",
             Some(libc::SIGABRT | libc::SIGSEGV) => "the compiler ran out of memory or stack",
-            None if text.contains("error") && !is_ours => "the compiler found errors",
+            None if text.contains("error: aborting due to") && !is_ours => {
+                "the compiler found errors"
+            }
             _ => return Err(anyhow!("the compiler could not do its work ({status}):\n{text}")),
         };
         Ok(Err(Box::new(Diagnosis {

@@ -4,6 +4,7 @@ mod steps;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use steps::Judge;
@@ -51,6 +52,8 @@ pub struct Settings {
     pub serial: bool,
     /// How many calls to time, or how many seeds to test on.
     pub repeat: Option<usize>,
+    /// How long a benchmark goes on while its turns disagree about the points.
+    pub patience: Duration,
     /// Whether a fault is shrunk and explained, or only named.
     pub investigate: bool,
     /// If given, speed is not timed but held, for this reason.
@@ -76,6 +79,7 @@ impl Settings {
             seed: Self::SEED,
             serial: false,
             repeat: None,
+            patience: Duration::ZERO,
             investigate: true,
             hold: None,
             replay: ("thalweg".into(), String::new()),

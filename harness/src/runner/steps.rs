@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{Scope, Settings, Submission};
-use crate::bench::Bench;
+use crate::bench::{Bench, Effort};
 use crate::case::{self, Case};
 use crate::check::{Examiner, Finding, investigate};
 use crate::diagnosis::{Diagnosis, Sighting, verdict};
@@ -164,7 +164,7 @@ impl<'a> Judge<'a> {
     }
 
     fn speed(&mut self, step: &'a Step, goal: &Speed, sink: Sink) -> Result<StepResult> {
-        let Settings { scope, seed, serial, repeat, hold, .. } = self.settings;
+        let Settings { scope, seed, serial, repeat, patience, hold, .. } = self.settings;
         let (cores, is_marked) =
             (if *serial { 1 } else { rayon::current_num_threads() }, *scope == Scope::Score);
         let alone =
@@ -186,20 +186,18 @@ impl<'a> Judge<'a> {
             other => other?,
         };
         let limit = if is_marked { bench.hopeless() } else { bench.hopeless().max(BENCH_PATIENCE) };
-        let timing =
-            match verdict(bench.run(self.launcher, *repeat, limit, !is_marked, &mut progress))? {
-                Ok(timing) => timing,
-                Err(diagnosis) if diagnosis.fault == Fault::Hang && is_marked => {
-                    let note = format!(
-                        "too slow for a point: a call takes more than {} s",
-                        limit.as_secs()
-                    );
-                    return Ok(StepResult::new(step, Status::Short, note));
-                }
-                Err(diagnosis) => {
-                    return Ok(self.failed_at_size(step, "timed", bench.case, diagnosis));
-                }
-            };
+        let effort = Effort { repeat: *repeat, patience: *patience, limit, analyse: !is_marked };
+        let timing = match verdict(bench.run(self.launcher, effort, &mut progress))? {
+            Ok(timing) => timing,
+            Err(diagnosis) if diagnosis.fault == Fault::Hang && is_marked => {
+                let note =
+                    format!("too slow for a point: a call takes more than {} s", limit.as_secs());
+                return Ok(StepResult::new(step, Status::Short, note));
+            }
+            Err(diagnosis) => {
+                return Ok(self.failed_at_size(step, "timed", bench.case, diagnosis));
+            }
+        };
         let score = round(goal.credit(timing.speed) * f64::from(step.points));
         let note = format!(
             "speed {:.3} (points begin at {}, and are full at {})",
