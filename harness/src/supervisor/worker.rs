@@ -2,7 +2,7 @@
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -49,6 +49,8 @@ impl Worker {
         let mut command =
             launcher.confinement.command(&program, &[&program, &launcher.library], None);
         command.arg(crate::worker::COMMAND).arg(&launcher.library).arg(threads.to_string());
+        // When a user logs out, the kernel hangs up on any process group that has a stopped member.
+        command.process_group(0);
         command.env("RUST_BACKTRACE", "0").stdin(OwnedFd::from(theirs));
         let child = command
             .stdout(printer.try_clone()?)
@@ -268,7 +270,7 @@ impl Worker {
         match status.signal().or(status.code().and_then(|code| (code > 128).then_some(code - 128)))
         {
             Some(libc::SIGKILL | libc::SIGINT | libc::SIGTERM | libc::SIGHUP) => Err(anyhow!(
-                "a worker was ended from outside, perhaps because the machine ran out of memory"
+                "a worker was ended from outside ({status}). Perhaps the machine ran out of memory"
             )),
             Some(libc::SIGSYS) => {
                 Ok(Diagnosis::new(Fault::Threads, "tries to start a thread or a process"))
