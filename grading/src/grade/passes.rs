@@ -61,7 +61,7 @@ impl Passes<'_> {
             })
         };
         let found = intake::read(download, &lab.id, &lab.manifest.editable, &mut file)?;
-        println!("Read {count} submissions from {}.", found.layout);
+        println!("Submissions read from {}: {count}.", found.layout);
         for stray in &found.strays {
             println!("This belongs to no student, and was left out: {}", plain(stray));
         }
