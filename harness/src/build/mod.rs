@@ -7,7 +7,7 @@ mod sources;
 mod toolchain;
 
 use std::fs::{self, File};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant, SystemTime};
@@ -19,8 +19,8 @@ pub use toolchain::Toolchain;
 
 use crate::diagnosis::{Diagnosis, Judged};
 use crate::fault::Fault;
-use crate::supervisor::Confinement;
 use crate::supervisor::capture::Capture;
+use crate::supervisor::{Confinement, fatal_signal};
 use crate::{digest, sys};
 
 /// What the compiler may use: seconds of CPU time, bytes of memory, and bytes in one file.
@@ -144,10 +144,7 @@ impl Toolchain {
         let is_ours = ["error: linker `", "No space left on device", "error[E0514]"]
             .iter()
             .any(|sign| text.contains(sign));
-        let message = match status
-            .signal()
-            .or(status.code().and_then(|code| (code > 128).then_some(code - 128)))
-        {
+        let message = match fatal_signal(status) {
             _ if status.success() => return Ok(Ok(text)),
             Some(libc::SIGXCPU) => "the compiler gave up after 2 minutes",
             Some(libc::SIGXFSZ) => "the library would be larger than 256 MB",

@@ -8,8 +8,9 @@ mod deadline;
 pub(crate) mod limits;
 mod worker;
 
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
 pub(crate) use worker::Worker;
@@ -36,4 +37,9 @@ pub struct Launcher {
     pub library: PathBuf,
     /// What the worker runs inside.
     pub confinement: Arc<dyn Confinement>,
+}
+
+/// The signal that ended a confined process. A sandbox passes one on as a shell does.
+pub(crate) fn fatal_signal(status: ExitStatus) -> Option<i32> {
+    status.signal().or(status.code().and_then(|code| (code > 128).then_some(code - 128)))
 }

@@ -2,7 +2,7 @@
 
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::CommandExt;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ use rustix::process::Signal;
 
 use super::capture::Capture;
 use super::deadline::Deadline;
-use super::{Launcher, limits};
+use super::{Launcher, fatal_signal, limits};
 use crate::diagnosis::{Diagnosis, Judged, Stop};
 use crate::fault::Fault;
 use crate::protocol::{self, Call, Done, Layout, Reply, Request, Signature};
@@ -266,9 +266,7 @@ impl Worker {
         let Some(status) = self.child.try_wait()? else {
             return Ok(Diagnosis::new(Fault::Tampering, "closes the worker's connection"));
         };
-        // A sandbox passes a signal on as a shell does.
-        match status.signal().or(status.code().and_then(|code| (code > 128).then_some(code - 128)))
-        {
+        match fatal_signal(status) {
             Some(libc::SIGKILL | libc::SIGINT | libc::SIGTERM | libc::SIGHUP) => Err(anyhow!(
                 "a worker was ended from outside ({status}). Perhaps the machine ran out of memory"
             )),
