@@ -128,6 +128,10 @@ impl Diagnosis {
             Cause::InvalidGrid => Fault::InvalidGrid,
             Cause::InvalidFootprint => Fault::InvalidFootprint,
             Cause::InvalidGraph => Fault::InvalidGraph,
+            Cause::InvalidPlacement => Fault::InvalidPlacement,
+            Cause::KernelBuild => Fault::KernelBuildFailed,
+            Cause::InvalidKernel => Fault::InvalidKernel,
+            Cause::InvalidLaunch => Fault::InvalidLaunch,
         };
         let mut diagnosis = Self::new(fault, failure.message);
         (diagnosis.function, diagnosis.tile) = (Some(failure.function), failure.tile);

@@ -123,6 +123,14 @@ faults! {
         "Merge neighbouring boxes into larger ones.";
     InvalidGraph, None, "invalid graph",
         "Print the shapes of the arrays on this line.";
+    InvalidPlacement, None, "invalid placement",
+        "`#[place]` gives a number below `nodes`. Try it with one node, and with more nodes than tiles.";
+    KernelBuildFailed, None, "the OpenCL C does not compile",
+        "Mend the first error and try again. The language is OpenCL C 1.2.";
+    InvalidKernel, None, "the kernel does not fit its declaration",
+        "Name each of the kernel's parameters for an array, a scalar or an axis of its `#[kernel]`, and give it that type.";
+    InvalidLaunch, None, "the device refuses the launch",
+        "Work-groups of 256 work-items or fewer, with 32 kB of local memory or less, run on nearly every device.";
     Tampering, None, "interferes with the harness",
         "A function may only compute. It may not use files, signals or timers.";
 }

@@ -35,7 +35,8 @@ pub struct Library {
     pub function_count: usize,
 }
 
-/// Describes a function. One that is cut into tiles has `layout` and `run`; a graph has `plan`.
+/// Describes a function. One that is cut into tiles has `layout` and `run`; a graph has `plan`; and
+/// a kernel has `layout`, `program` and `launch`.
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub struct Function {
@@ -53,6 +54,51 @@ pub struct Function {
     pub run: Option<unsafe extern "C" fn(*const Call, scratch: Lend) -> Code>,
     /// Makes a graph's calls, and writes one handle for each output.
     pub plan: Option<unsafe extern "C" fn(*const Call, *const Planner, *mut Handle) -> Code>,
+    /// Writes on which of a cluster's nodes the given tile of the first output should run.
+    pub place:
+        Option<unsafe extern "C" fn(*const Call, *const Block, nodes: usize, *mut usize) -> Code>,
+    /// The source that holds a kernel of this name, or null.
+    pub program: *const Program,
+    /// Writes the shape of a kernel's launch.
+    pub launch: Option<unsafe extern "C" fn(*const Call, *mut Launch) -> Code>,
+}
+
+impl Function {
+    /// A descriptor in which every field is null.
+    // SAFETY: each field is a pointer, an optional function or a count.
+    pub const BLANK: Self = unsafe { std::mem::zeroed() };
+}
+
+/// A file of OpenCL C.
+#[repr(C)]
+pub struct Program {
+    /// The file's name, for messages.
+    pub file: *const c_char,
+    /// Its text.
+    pub source: *const c_char,
+    /// The names to define when it is compiled.
+    pub constants: *const Constant,
+    /// How many there are.
+    pub constant_count: usize,
+}
+
+/// A whole number that a program knows by name.
+#[repr(C)]
+pub struct Constant {
+    /// The name.
+    pub name: *const c_char,
+    /// The number.
+    pub value: i64,
+}
+
+/// The shape of a kernel's launch. Axes that it does not use have the extent 1.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    /// The work-items on each axis. A host rounds them up to whole work-groups.
+    pub items: [usize; 3],
+    /// The work-items of one work-group.
+    pub group: [usize; 3],
 }
 
 /// Describes a parameter.

@@ -17,7 +17,8 @@
 //! }
 //! ```
 //!
-//! A job of several steps is a [graph](macro@graph) of such calls. Build the crate as a `cdylib`,
+//! A job of several steps is a [graph](macro@graph) of such calls, and a function for a GPU is a
+//! [kernel](macro@kernel). Build the crate as a `cdylib`,
 //! and every function and graph in it is exported through the C [`abi`]. A function is still an
 //! ordinary Rust function, which [`testing`] helps to call.
 
@@ -32,12 +33,14 @@ pub mod export;
 mod footprint;
 mod graph;
 mod grid;
+mod program;
 mod region;
 mod scratch;
 mod status;
 pub mod testing;
 mod view;
 
+pub use abi::Program;
 pub use cache::prefetch;
 pub use element::Element;
 pub use footprint::{Boundary, Footprint, Span};
@@ -46,7 +49,7 @@ pub use grid::Cuts;
 pub use region::{Leading, Point, Region};
 pub use scratch::Scratch;
 pub use status::{Error, Result, Status};
-pub use thalweg_macros::{function, graph};
+pub use thalweg_macros::{function, graph, kernel};
 pub use view::{In, Out};
 
 /// All that a function's source file needs.
@@ -56,11 +59,12 @@ pub mod prelude {
     pub use fearless_simd_macros::simd;
     #[doc(hidden)]
     pub use thalweg_macros::{
-        misplaced as footprint, misplaced as grain, misplaced as shape, misplaced as tile,
+        misplaced as footprint, misplaced as grain, misplaced as launch, misplaced as place,
+        misplaced as shape, misplaced as tile,
     };
 
     pub use crate::{
-        Array, Cuts, Error, Footprint, Graph, In, Out, Region, Result, Scratch, Status, ensure,
-        function, graph, prefetch,
+        Array, Cuts, Error, Footprint, Graph, In, Out, Program, Region, Result, Scratch, Status,
+        ensure, function, graph, kernel, prefetch, program,
     };
 }

@@ -1,4 +1,4 @@
-//! Reads `#[shape]`, `#[tile]`, `#[grain]` and `#[footprint]`.
+//! Reads `#[shape]`, `#[tile]`, `#[grain]`, `#[footprint]` and `#[place]`.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -26,6 +26,12 @@ impl Parse for Entry {
 #[derive(Default)]
 pub struct Entries(pub Vec<Entry>);
 
+impl Parse for Entries {
+    fn parse(input: ParseStream) -> Result<Self> {
+        Ok(Self(Punctuated::<Entry, Token![,]>::parse_terminated(input)?.into_iter().collect()))
+    }
+}
+
 impl Entries {
     pub fn get(&self, array: &Ident) -> Option<&Expr> {
         self.0.iter().find(|entry| entry.array == *array).map(|entry| &entry.value)
@@ -48,6 +54,7 @@ pub struct Attributes {
     pub tile: Entries,
     pub grain: Entries,
     pub footprint: Entries,
+    pub place: Option<Expr>,
 }
 
 impl Attributes {
@@ -59,9 +66,7 @@ impl Attributes {
 
         let mut all: [Entries; 4] = Default::default();
         for (attribute, kind) in ours.iter().filter_map(|a| Some((a, kind(a)?))) {
-            for entry in
-                attribute.parse_args_with(Punctuated::<Entry, Token![,]>::parse_terminated)?
-            {
+            for entry in attribute.parse_args::<Entries>()?.0 {
                 if all[kind].get(&entry.array).is_some() {
                     let message =
                         format!("`{}` has two entries in #[{}]", entry.array, NAMES[kind]);
@@ -71,13 +76,23 @@ impl Attributes {
             }
         }
         let [shape, tile, grain, footprint] = all;
-        Ok(Self { shape, tile, grain, footprint })
+        let place = attributes.extract_if(.., |a| a.path().is_ident("place")).next();
+        let place = place.map(|attribute| attribute.parse_args()).transpose()?;
+        Ok(Self { shape, tile, grain, footprint, place })
+    }
+
+    /// Refuses, with this advice, any attribute that is about tiles.
+    pub fn only_shapes(&self, advice: &str) -> Result<()> {
+        let of_tiles = [&self.tile, &self.grain, &self.footprint];
+        let first = of_tiles.iter().find_map(|entries| Some(&entries.0.first()?.value));
+        first.or(self.place.as_ref()).map_or(Ok(()), |value| Err(Error::new_spanned(value, advice)))
     }
 
     /// Whether some entry's value uses this name.
     pub fn mention(&self, name: &str) -> bool {
         let all = [&self.shape, &self.tile, &self.grain, &self.footprint];
-        all.iter().flat_map(|entries| &entries.0).any(|e| mentions(e.value.to_token_stream(), name))
+        let values = all.iter().flat_map(|entries| &entries.0).map(|entry| &entry.value);
+        values.chain(&self.place).any(|value| mentions(value.to_token_stream(), name))
     }
 }
 

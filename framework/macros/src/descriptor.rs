@@ -1,4 +1,4 @@
-//! Writes what functions and graphs have in common: the descriptor and the typed `call`.
+//! Writes what functions, graphs and kernels have in common: the descriptor and the typed `call`.
 
 use std::ffi::CString;
 
@@ -27,7 +27,7 @@ pub fn entry_point(more_parameters: TokenStream, body: TokenStream) -> TokenStre
     }))
 }
 
-/// The type that shares the function's name. `entry_points` are the descriptor's last fields.
+/// The type that shares the function's name. `entry_points` are fields of the descriptor.
 pub fn companion(
     item: &ItemFn,
     parameters: &[Parameter],
@@ -51,11 +51,12 @@ pub fn companion(
     });
     let call = typed_call(&c_name, parameters);
     quote! {
-        #[doc = concat!("The exported form of [`", stringify!(#name), "()`].")]
+        #[doc = concat!("The exported form of `", stringify!(#name), "`.")]
         #[allow(non_camel_case_types)]
         #visibility struct #name {}
 
-        #[allow(dead_code, unused_variables, unused_unsafe, clippy::all, clippy::restriction)]
+        #[allow(dead_code, unreachable_code, unused_variables, unused_unsafe)]
+        #[allow(clippy::all, clippy::restriction)]
         const _: () = {
             use ::thalweg_function::abi as __abi;
             static __PARAMETERS: [__abi::Parameter; #count] = [#(#described),*];
@@ -65,7 +66,8 @@ pub fn companion(
                     name: #c_name.as_ptr(),
                     parameters: __PARAMETERS.as_ptr(),
                     parameter_count: #count,
-                    #entry_points
+                    #entry_points,
+                    ..__abi::Function::BLANK
                 };
                 #call
             }

@@ -1,10 +1,11 @@
-//! The attributes `#[function]` and `#[graph]`. Use them through `thalweg_function`.
+//! The attributes `#[function]`, `#[graph]` and `#[kernel]`. Use them through `thalweg_function`.
 //!
-//! Each leaves the Rust function as it is, and adds a type of the same name that holds its
-//! descriptor and its `call`.
+//! Each adds a type with the function's name, which holds its descriptor and its `call`. A Rust
+//! function is left as it is.
 
 mod attributes;
 mod descriptor;
+mod kernel;
 mod planned;
 mod shapes;
 mod signature;
@@ -32,7 +33,7 @@ use attributes::Attributes;
 /// | `scratch: Scratch` | working space |
 /// | `simd: S`, where `S: Simd` | the widest vector instructions of the CPU that runs the tile |
 ///
-/// Four more attributes may follow it. Their values are Rust expressions, which may use the
+/// Five more attributes may follow it. Their values are Rust expressions, which may use the
 /// scalars, the lists and the names of axes.
 ///
 /// | Attribute | Says | If left out |
@@ -41,6 +42,7 @@ use attributes::Attributes;
 /// | `#[tile(result = [64, ..])]` | the largest tile: for each axis a length, `..`, or a list of bounds | one grain |
 /// | `#[grain(result = [8, 1])]` | the pieces that are never cut | one cell; without `#[tile]`, the whole output |
 /// | `#[footprint(a = [tile.rows(), 0..k])]` | what the tile `tile` of the first output reads | all of that input |
+/// | `#[place(tile.start[0] / 64 % nodes)]` | on which of a cluster's `nodes` the tile runs | the scheduler decides |
 ///
 /// Several outputs must have equally many tiles along each axis. One that `#[tile]` and `#[grain]`
 /// do not name is cut like the first.
@@ -59,12 +61,32 @@ pub fn graph(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(arguments, item, planned::expand)
 }
 
-/// Stands for `#[shape]`, `#[tile]`, `#[grain]` or `#[footprint]` where no `#[function]` or
-/// `#[graph]` has taken it.
+/// Exports a function whose body is the OpenCL C `kernel` of the same name.
+///
+/// ```text
+/// #[kernel(KERNELS)]
+/// #[shape(x = [n], result = [n])]
+/// #[launch(items = [n], group = [256])]
+/// fn scale_gpu(a: f32, x: In<f32, 1>, result: Out<f32, 1>);
+/// ```
+///
+/// `KERNELS` is a constant that `program!` made, and `#[shape]` is as for [`macro@function`].
+/// `#[launch]` gives the work-items and the work-group on 1 to 3 axes, in OpenCL's order. The
+/// work-items are rounded up to whole work-groups.
+///
+/// Each parameter of the OpenCL C kernel is bound by its name: to an array, to a scalar, or to the
+/// extent of an axis. The kernel may leave any out, and take them in any order.
+#[proc_macro_attribute]
+pub fn kernel(program: TokenStream, item: TokenStream) -> TokenStream {
+    kernel::expand(program.into(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Stands for an attribute such as `#[shape]` where no `#[function]`, `#[graph]` or `#[kernel]` has
+/// taken it.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn misplaced(_: TokenStream, _: TokenStream) -> TokenStream {
-    quote!(compile_error!("put `#[function]` or `#[graph]` on the line above this attribute");)
+    quote!(compile_error!("put `#[function]`, `#[graph]` or `#[kernel]` above this attribute");)
         .into()
 }
 

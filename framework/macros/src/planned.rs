@@ -13,11 +13,8 @@ use crate::signature::{self, Parameter, Role};
 const ARRAYS: &str = "a graph takes an array as `Array<f32, 1>`, and returns its outputs";
 
 pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream> {
-    let of_tiles = [&attributes.tile, &attributes.grain, &attributes.footprint];
-    if let Some(entry) = of_tiles.iter().find_map(|entries| entries.0.first()) {
-        let message = "a graph has no tiles of its own: put this on the functions that it calls";
-        return Err(Error::new(entry.array.span(), message));
-    }
+    attributes
+        .only_shapes("a graph has no tiles of its own: put this on the functions that it calls")?;
     let mut parameters = inputs(item)?;
     let first_output = parameters.len();
     parameters.extend(outputs(item, &parameters, attributes)?);
@@ -63,7 +60,7 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
             Ok(())
         },
     );
-    let entry_points = quote!(layout: None, footprint: None, run: None, plan: #plan);
+    let entry_points = quote!(plan: #plan);
     Ok(companion(item, &parameters, &shapes, entry_points))
 }
 

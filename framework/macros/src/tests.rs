@@ -74,3 +74,19 @@ fn wrong_signatures_of_graphs() {
         assert_refused(planned::expand, signature, advice);
     }
 }
+
+#[test]
+fn wrong_declarations_of_kernels() {
+    let signature = "fn f(x: In<f32, 1>, y: Out<f32, 1>)";
+    for (attributes, end, advice) in [
+        ("#[launch(items = [4], group = [4])]", "{}", "end this with `;`"),
+        ("", ";", "say how it is launched"),
+        ("#[launch(items = [4])]", ";", "say how it is launched"),
+        ("#[launch(items = [4, 4], group = [4])]", ";", "equally many axes"),
+        ("#[launch(items = [4], group = [4])] #[tile(y = [4])]", ";", "in one launch"),
+    ] {
+        let item = format!("{attributes} {signature} {end}").parse().unwrap();
+        let error = crate::kernel::expand("KERNELS".parse().unwrap(), item).unwrap_err();
+        assert!(error.to_string().contains(advice), "{error}");
+    }
+}

@@ -10,15 +10,13 @@ use crate::descriptor::{companion, entry_point};
 use crate::shapes::{self, Shapes};
 use crate::signature::{self, Parameter, Role};
 
-const ARRAYS: &str = "a function reads an array as `In<f32, 1>`, and writes one as `Out<f32, 1>`";
+pub const ARRAYS: &str =
+    "a function reads an array as `In<f32, 1>`, and writes one as `Out<f32, 1>`";
 
 pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream> {
     let (parameters, run) = run(item, &attributes.footprint)?;
     let outputs = signature::names(&parameters, Role::Output);
-    if outputs.is_empty() {
-        let message = "a function needs an output, such as `mut result: Out<f32, 1>`";
-        return Err(Error::new(item.sig.ident.span(), message));
-    }
+    expect_output(item, &parameters)?;
     if !matches!(&item.sig.output, ReturnType::Type(_, ty) if signature::is_named(ty, "Status")) {
         let message =
             "a function returns a status (rule 1): write `-> Status`, and end with `Ok(())`";
@@ -31,8 +29,17 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
     let shapes = Shapes::new(&parameters, &attributes.shape)?;
     let layout = layout(&parameters, &shapes, attributes)?;
     let footprint = footprint(&parameters, &shapes, attributes)?;
-    let entry_points = quote!(layout: #layout, footprint: #footprint, run: #run, plan: None);
+    let place = place(&parameters, &shapes, attributes);
+    let entry_points = quote!(layout: #layout, footprint: #footprint, run: #run, place: #place);
     Ok(companion(item, &parameters, &shapes, entry_points))
+}
+
+pub fn expect_output(item: &ItemFn, parameters: &[Parameter]) -> Result<()> {
+    if signature::names(parameters, Role::Output).is_empty() {
+        let message = "a function needs an output, such as `mut result: Out<f32, 1>`";
+        return Err(Error::new(item.sig.ident.span(), message));
+    }
+    Ok(())
 }
 
 /// Reads the parameters, and writes the entry point that passes them.
@@ -93,7 +100,11 @@ fn is_one_box(footprint: &Expr) -> bool {
     }
 }
 
-fn layout(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> Result<TokenStream> {
+pub fn layout(
+    parameters: &[Parameter],
+    shapes: &Shapes,
+    given: &Attributes,
+) -> Result<TokenStream> {
     let frame = shapes::frame();
     let [declare, layout] = ["declare", "layout"].map(|name| Ident::new(name, Span::mixed_site()));
     let outputs =
@@ -144,9 +155,7 @@ fn footprint(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> R
     let frame = shapes::frame();
     let [need, block, footprint] =
         ["need", "block", "footprint"].map(|name| Ident::new(name, Span::mixed_site()));
-    let tile_rank = parameters.iter().find(|p| p.role == Role::Output).map(|output| output.rank);
-    let mut body = shapes.bind(parameters);
-    body.extend(quote!(let tile = unsafe { #frame.tile::<#tile_rank>(#block) };));
+    let mut body = bind_tile(parameters, shapes, &block);
     for (index, Parameter { name, rank, .. }) in parameters.iter().enumerate() {
         let Some(value) = given.footprint.get(name) else { continue };
         let boxes = match attributes::axes(value, name, *rank)? {
@@ -161,4 +170,27 @@ fn footprint(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> R
         });
     }
     Ok(entry_point(quote!(#block: *const __abi::Block, #need: __abi::Need), quote!(#body Ok(()))))
+}
+
+fn place(parameters: &[Parameter], shapes: &Shapes, given: &Attributes) -> TokenStream {
+    let Some(value) = &given.place else { return quote!(None) };
+    let [block, node, choice] =
+        ["block", "node", "choice"].map(|name| Ident::new(name, Span::mixed_site()));
+    let bind = bind_tile(parameters, shapes, &block);
+    entry_point(
+        quote!(#block: *const __abi::Block, nodes: usize, #node: *mut usize),
+        quote! {
+            #bind
+            let #choice: usize = #value;
+            unsafe { #node.write(#choice) };
+            Ok(())
+        },
+    )
+}
+
+/// Statements that bring `tile` into scope, beside the scalars and the names of axes.
+fn bind_tile(parameters: &[Parameter], shapes: &Shapes, block: &Ident) -> TokenStream {
+    let (frame, bind) = (shapes::frame(), shapes.bind(parameters));
+    let rank = parameters.iter().find(|p| p.role == Role::Output).map(|output| output.rank);
+    quote!(#bind let tile = unsafe { #frame.tile::<#rank>(#block) };)
 }

@@ -34,8 +34,14 @@ impl Values {
         Self { element, len: bytes.len() / element.size(), words }
     }
 
-    pub(crate) fn element(&self) -> Type {
+    /// The type of each value.
+    pub fn element(&self) -> Type {
         self.element
+    }
+
+    /// The values as bytes, in this machine's byte order.
+    pub fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len * self.element.size()]
     }
 
     pub(crate) fn len(&self) -> usize {

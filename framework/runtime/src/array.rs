@@ -31,7 +31,7 @@ impl Array {
         self.parts.shape
     }
 
-    /// Whether the calls that write it have ended.
+    /// Whether the calls that write it have ended or, if they are kernels, been started.
     pub fn is_ready(&self) -> bool {
         !self.engine.plan.lock().writes(&self.parts)
     }
@@ -43,7 +43,9 @@ impl Array {
         if plan.writes(&self.parts) {
             self.engine.run(&mut plan);
         }
-        self.parts.check()
+        self.parts.check()?;
+        let home = self.parts.list.iter().find_map(|part| part.storage.home.as_ref());
+        home.map_or(Ok(()), |mover| mover.accelerator.finish())
     }
 
     /// A box of this array, as an array whose indices start at 0. Nothing is copied.
@@ -108,6 +110,11 @@ impl Array {
         }
         drop(plan);
         self.parts.check()?;
+        // With no other owner, a copy on the host would never be read again.
+        let last = self.parts.only_storage().filter(|storage| Arc::strong_count(storage) == 1);
+        if let Some(storage) = last.filter(|storage| storage.is_away()) {
+            return storage.download(bytes, &self.engine.pool);
+        }
         // SAFETY: the parts are ready, and the callers checked that `bytes` holds the whole array.
         elsewhere.iter().try_for_each(|p| unsafe { p.copy(p.block, &target, &self.engine.pool) })
     }

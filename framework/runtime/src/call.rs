@@ -8,7 +8,7 @@ use thalweg_function::Boundary;
 use crate::abi::{self, Block, Role};
 use crate::grid::Grid;
 use crate::layout::lay_out;
-use crate::library::{Host, state};
+use crate::library::{Host, Plain, state};
 use crate::parts::Parts;
 use crate::storage::Storage;
 use crate::{Argument, Cause, Error, Failure, Function, Options, Result, Values};
@@ -32,7 +32,7 @@ unsafe impl Send for Call {}
 unsafe impl Sync for Call {}
 
 pub(crate) enum Slot {
-    Values(#[expect(dead_code, reason = "`Call::arguments` points at them")] Values),
+    Values(Values),
     Input(Parts),
     /// The storage, and the position of its grid.
     Output(Arc<Storage>, usize),
@@ -99,6 +99,23 @@ impl Call {
     pub fn failed(&self, tile: usize, mut failure: Box<Failure>) -> Error {
         failure.tile = Some(self.describe(tile));
         Error::Function(failure)
+    }
+
+    /// The node that the function picks for a tile, if it picks any.
+    pub fn place(&self, tile: usize, nodes: usize) -> Result<Option<usize>> {
+        let Some(place) = self.function.entries.place else { return Ok(None) };
+        let (block, mut node) = (self.grids[0].tile(tile), 0);
+        // SAFETY: the arguments fit the parameters, and `node` is there to be written.
+        let enter = |call: &abi::Call| unsafe { place(call, &block, nodes, &mut node) };
+        self.function
+            .enter(&self.arguments, &mut Plain, enter)
+            .map_err(|f| self.failed(tile, f))?;
+        if node >= nodes {
+            let message = format!("places it on node {node}, but the nodes are 0..{nodes}");
+            let failure = Failure::new(self.function.name(), Cause::InvalidPlacement, message);
+            return Err(self.failed(tile, failure.into()));
+        }
+        Ok(Some(node))
     }
 
     /// Puts a tile's footprint in `needs`, with one entry for each parameter.

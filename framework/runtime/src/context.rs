@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
+use crate::accelerator::Mover;
 use crate::call::{Call, Slot};
 use crate::device::{Cpu, Queue};
 use crate::error::require;
@@ -13,8 +14,8 @@ use crate::plan::{Plan, Scheduler};
 use crate::pool::Pool;
 use crate::storage::Storage;
 use crate::{
-    Argument, Arguments, Array, Data, Device, Element, Error, Function, Library, OldestFirst,
-    Policy, Result, Shape, Work, graph, layout,
+    Accelerator, Argument, Arguments, Array, Data, Device, Element, Error, Function, Library,
+    OldestFirst, Policy, Result, Shape, Transfers, Work, graph, layout,
 };
 
 /// How a context plans and runs its calls.
@@ -32,6 +33,8 @@ pub struct Options {
     pub max_calls: usize,
     /// Makes the policy that orders the ready tiles.
     pub policy: fn() -> Box<dyn Policy>,
+    /// Where kernels run. Without one, calling a kernel is an error.
+    pub accelerator: Option<Arc<dyn Accelerator>>,
 }
 
 impl Default for Options {
@@ -43,6 +46,7 @@ impl Default for Options {
             max_tiles: 1 << 24,
             max_calls: usize::MAX,
             policy: || Box::new(OldestFirst::default()),
+            accelerator: None,
         }
     }
 }
@@ -59,6 +63,7 @@ pub(crate) struct Engine {
     pub plan: Mutex<Plan>,
     pub pool: Arc<Pool>,
     device: Arc<dyn Device>,
+    mover: Option<Arc<Mover>>,
     policy: Mutex<Box<dyn Policy>>,
     work: Mutex<Work>,
 }
@@ -78,9 +83,11 @@ impl Context {
     /// A context on the given device, which other contexts may share.
     pub fn on(device: Arc<dyn Device>, options: Options) -> Self {
         let policy = Mutex::new((options.policy)());
+        let mover = |accelerator| Arc::new(Mover { accelerator, transfers: Mutex::default() });
+        let mover = options.accelerator.clone().map(mover);
         let (plan, pool, work) = Default::default();
         Self {
-            engine: Arc::new(Engine { options, plan, pool, device, policy, work }),
+            engine: Arc::new(Engine { options, plan, pool, device, mover, policy, work }),
             libraries: vec![],
         }
     }
@@ -137,6 +144,11 @@ impl Context {
         *self.engine.work.lock()
     }
 
+    /// What has gone to the accelerator and back so far.
+    pub fn transfers(&self) -> Transfers {
+        self.engine.mover.as_ref().map(|mover| *mover.transfers.lock()).unwrap_or_default()
+    }
+
     /// The most memory that the outputs of calls have taken at one time.
     pub fn peak_bytes(&self) -> usize {
         self.engine.pool.peak_bytes()
@@ -174,6 +186,14 @@ impl Engine {
             return graph::plan(self, library, function, arguments, nesting);
         }
 
+        let home = self.mover.clone().filter(|_| function.is_kernel());
+        if function.is_kernel() && home.is_none() {
+            let name = function.name();
+            return Err(Error::Device(format!(
+                "`{name}` is a kernel, but there is no accelerator"
+            )));
+        }
+
         let mut plan = self.plan.lock();
         if plan.is_full() {
             self.run(&mut plan);
@@ -184,6 +204,7 @@ impl Engine {
                 element,
                 grid.shape,
                 plan.next_producer(output, error.clone()),
+                home.clone(),
             ))
         })?;
         call.inputs().try_for_each(|(_, array)| array.check())?;

@@ -76,10 +76,19 @@ pub enum Cause {
     InvalidFootprint,
     /// A graph made an impossible request.
     InvalidGraph,
+    /// A tile was placed on a node that does not exist.
+    InvalidPlacement,
+    /// A kernel's source does not compile. The message is the compiler's.
+    KernelBuild,
+    /// A kernel's parameters do not fit those of its function.
+    InvalidKernel,
+    /// The device refuses the shape of a launch.
+    InvalidLaunch,
 }
 
 impl Failure {
-    pub(crate) fn new(function: &str, cause: Cause, message: String) -> Self {
+    /// A failure with no tile and no place in the source.
+    pub fn new(function: &str, cause: Cause, message: String) -> Self {
         Self { function: function.into(), tile: None, cause, message, location: None }
     }
 }

@@ -50,7 +50,7 @@ pub(crate) fn lay_out(
     if let Some((cause, message)) = flaw.or_else(|| disagreement(function, &grids, options)) {
         return Err(Failure::new(function.name(), cause, message).into());
     }
-    if let Some(seed) = options.recut {
+    if let Some(seed) = options.recut.filter(|_| !function.is_kernel()) {
         grid::recut(&mut grids, seed);
     }
     Ok(grids)
@@ -70,6 +70,8 @@ fn disagreement(function: &Function, grids: &[Grid], options: &Options) -> Optio
         let message =
             format!("it cuts {} tiles, but its outputs must have equally many", describe());
         Some((Cause::InvalidGrid, message))
+    } else if tiles > 1 && function.is_kernel() {
+        Some((Cause::InvalidGrid, format!("it cuts {} tiles, but a kernel has one", describe())))
     } else if tiles > options.max_tiles {
         let limit = options.max_tiles;
         Some((Cause::TooLarge, format!("it cuts {} tiles, past the limit of {limit}", describe())))

@@ -35,6 +35,7 @@
 //! Arrays are written once and grids never depend on the number of workers, so the same library
 //! and inputs give the same bits on every device.
 
+pub mod accelerator;
 mod argument;
 mod array;
 mod call;
@@ -53,13 +54,14 @@ mod pool;
 mod shape;
 mod storage;
 
+pub use accelerator::{Accelerator, Transfers};
 pub use argument::{Argument, Arguments, Values};
 pub use array::Array;
 pub use context::{Context, Options};
 pub use data::Data;
 pub use device::Device;
 pub use error::{Cause, Error, Failure, Location, Result};
-pub use library::{Function, Library, Parameter};
+pub use library::{Function, Library, Parameter, Program};
 pub use plan::{Batch, OldestFirst, Policy, Work};
 pub use shape::Shape;
 pub use thalweg_function::Element;

@@ -58,6 +58,12 @@ impl Parts {
         Self { element, shape, list: vec![part] }
     }
 
+    /// The storage that is this very array, unless it is a slice or a join.
+    pub fn only_storage(&self) -> Option<&Arc<Storage>> {
+        let [part] = &self.list[..] else { return None };
+        (part.storage.shape == self.shape).then_some(&part.storage)
+    }
+
     /// The parts that hold cells of `block`, each with those cells.
     pub fn under(&self, block: Block) -> impl Iterator<Item = (&Part, Block)> {
         self.list.iter().filter_map(move |part| Some((part, part.block.overlap(&block)?)))

@@ -21,7 +21,7 @@ typedef struct {
     const char *name;
     const Parameter *parameters;
     size_t parameter_count;
-    void *layout, *footprint, *run, *plan;
+    void *layout, *footprint, *run, *plan, *place, *program, *launch;
 } Function;
 typedef struct {
     uint32_t version;

@@ -10,7 +10,7 @@ use crate::abi::{self, Window};
 use crate::call::{Call, Slot};
 use crate::library::{Host, state};
 use crate::pool::Pool;
-use crate::{Function, Result, Shape};
+use crate::{Error, Function, Result, Shape};
 
 /// A tile whose footprint is written, and which no other worker has.
 pub struct Tile<'a> {
@@ -45,7 +45,7 @@ impl<S: Services> Host for S {
 }
 
 impl<'a> Tile<'a> {
-    pub(super) fn new(call: &'a Call, node: usize, number: usize, pool: &'a Arc<Pool>) -> Self {
+    pub(crate) fn new(call: &'a Call, node: usize, number: usize, pool: &'a Arc<Pool>) -> Self {
         Self { call, node, number, pool }
     }
 
@@ -73,8 +73,11 @@ impl<'a> Tile<'a> {
         self.call.describe(self.number)
     }
 
-    /// Computes the tile, in the arrays' own memory.
+    /// Computes the tile, in the arrays' own memory. A kernel's tile is passed to the accelerator.
     pub fn run(&self, workspace: &mut Workspace) -> Result<()> {
+        if self.function().is_kernel() {
+            return self.call.launch(self.pool);
+        }
         self.views(workspace)?;
         let Workspace { views, arguments, scratch, gathered, .. } = workspace;
         scratch.rewind();
@@ -152,7 +155,12 @@ impl<'a> Tile<'a> {
             let (windows, window_count) = (view.windows.as_ptr(), view.windows.len());
             abi::Argument { windows, window_count, boundary: view.boundary as u32, ..*argument }
         }));
-        let run = self.function().entries.run.expect("only a graph has no `run`");
+        let name = self.function().name();
+        let Some(run) = self.function().entries.run else {
+            return Err(Error::Device(format!(
+                "`{name}` is a kernel, which this device cannot run"
+            )));
+        };
         // SAFETY: the arguments fit the parameters, and the caller vouches for the windows.
         let outcome =
             self.function().enter(arguments, services, |call| unsafe { run(call, lend::<S>) });

@@ -12,6 +12,11 @@ pub(crate) trait Host {
     fn failing(&mut self) {}
 }
 
+/// For an entry point that makes no request.
+pub(crate) struct Plain;
+
+impl Host for Plain {}
+
 struct Entry<'a, H> {
     host: &'a mut H,
     report: Option<(String, Option<Location>)>,

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use super::text;
+use super::{Program, text};
 use crate::abi::{self, MAX_RANK, Role, Type};
 use crate::error::require;
 use crate::{Argument, Result};
 
-/// A function or graph of a [`Library`](crate::Library).
+/// A function, graph or kernel of a [`Library`](crate::Library).
 pub struct Function {
     name: String,
     parameters: Vec<Parameter>,
+    program: Option<Program>,
     pub(crate) entries: abi::Function,
 }
 
@@ -40,12 +41,19 @@ impl Function {
             })
         };
         let parameters = parameters.iter().enumerate().map(read).collect::<Result<_, _>>()?;
-        let function = Self { name, parameters, entries: *descriptor };
-        let is_tiled = descriptor.layout.is_some() && descriptor.run.is_some();
-        if is_tiled == function.is_graph() || function.outputs().next().is_none() {
-            let name = function.name;
+        // SAFETY: the ABI promises a program or null.
+        let program = unsafe { descriptor.program.as_ref() }.and_then(Program::read);
+        let function = Self { name, parameters, program, entries: *descriptor };
+        let abi::Function { layout, run, plan, launch, .. } = descriptor;
+        let bodies = [run.is_some(), plan.is_some(), launch.is_some()];
+        let is_whole = bodies.iter().filter(|&&body| body).count() == 1
+            && layout.is_none() == function.is_graph()
+            && launch.is_some() == function.is_kernel();
+        if !is_whole || function.outputs().next().is_none() {
             return Err(format!(
-                "`{name}` needs an output, and either `layout` and `run`, or `plan`."
+                "`{}` needs an output, and either `layout` and `run`, or `plan`, or `layout`, \
+                 `program` and `launch`.",
+                function.name
             ));
         }
         Ok(function)
@@ -59,6 +67,16 @@ impl Function {
     /// Whether it plans other calls, and has no tiles of its own.
     pub fn is_graph(&self) -> bool {
         self.entries.plan.is_some()
+    }
+
+    /// Whether it runs on an [`Accelerator`](crate::Accelerator).
+    pub fn is_kernel(&self) -> bool {
+        self.program.is_some()
+    }
+
+    /// A kernel's source.
+    pub fn program(&self) -> Option<&Program> {
+        self.program.as_ref()
     }
 
     /// All parameters, in order.

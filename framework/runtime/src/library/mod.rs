@@ -2,6 +2,7 @@
 
 mod entry;
 mod function;
+mod program;
 
 use std::ffi::{CStr, c_char};
 use std::path::{Path, PathBuf};
@@ -9,8 +10,9 @@ use std::sync::Arc;
 
 use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
 
-pub(crate) use entry::{Host, state};
+pub(crate) use entry::{Host, Plain, state};
 pub use function::{Function, Parameter};
+pub use program::Program;
 
 use crate::{Error, Result, abi};
 

@@ -33,7 +33,7 @@ static struct {
     char *name;
     void *parameters;
     size_t count;
-    void *layout, *footprint, *run, *plan;
+    void *layout, *footprint, *run, *plan, *place, *program, *launch;
 } squares = {"squares", &result, 1, layout, NULL, run, NULL};
 
 static struct {
