@@ -47,6 +47,16 @@ impl Dtype {
         if self.is_complex() { 2 } else { 1 }
     }
 
+    /// The least type that holds every value exactly.
+    pub fn natural(self) -> Type {
+        let (kind, size) = match self.kind {
+            b'b' => (b'u', 1),
+            b'f' | b'c' => (b'f', self.size.max(4)),
+            kind => (kind, self.size),
+        };
+        Type { kind, bits: 8 * size as u8, width: self.parts() as u8 }
+    }
+
     /// Whether the numbers need no conversion to be those of `element`.
     pub fn is(self, element: Type) -> bool {
         let kind = if self.is_complex() { b'f' } else { self.kind };

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use thalweg::Data;
+use thalweg::Type;
 
 use crate::Problem;
 use crate::dtype::{self, Dtype};
@@ -112,10 +112,10 @@ fn other_format(start: &[u8]) -> String {
 }
 
 /// The header, in version 1, for an array in row-major order.
-pub fn encode(data: &Data) -> Vec<u8> {
-    let width = Some(usize::from(data.element().width)).filter(|&width| width > 1);
-    let shape = tuple(data.shape().iter().copied().chain(width));
-    let descr = dtype::descr(data.element());
+pub fn encode(element: Type, shape: &[usize]) -> Vec<u8> {
+    let width = Some(usize::from(element.width)).filter(|&width| width > 1);
+    let shape = tuple(shape.iter().copied().chain(width));
+    let descr = dtype::descr(element);
     let text = format!("{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}");
     let before = MAGIC.len() + 4;
     let length = (before + text.len() + 1).next_multiple_of(ALIGNMENT) - before;

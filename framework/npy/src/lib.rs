@@ -20,9 +20,8 @@ mod fortran;
 mod header;
 mod literal;
 
-use std::fs::{self, File, Permissions};
-use std::io::{ErrorKind, Seek, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use thalweg::{Data, Type};
@@ -38,14 +37,15 @@ pub struct Error {
 }
 
 /// What is wrong with a file, and what to do about it.
-type Problem = Box<dyn std::error::Error + Send + Sync>;
+pub type Problem = Box<dyn std::error::Error + Send + Sync>;
 
 /// Reads a file as an array with `rank` axes.
 ///
 /// For a vector element the file has one more axis, the last, whose extent is the vector's width.
 /// Complex numbers are read as vectors of two floats.
 pub fn read(path: &Path, element: Type, rank: usize) -> Result<Data, Error> {
-    read_file(path, element, rank).map_err(|problem| Error { path: path.into(), problem })
+    let data = Stream::open(path).and_then(|file| file.read(element, rank));
+    data.map_err(|problem| Error { path: path.into(), problem })
 }
 
 /// Writes an array in row-major order. A vector element becomes one more axis, the last.
@@ -54,28 +54,71 @@ pub fn read(path: &Path, element: Type, rank: usize) -> Result<Data, Error> {
 pub fn write(path: &Path, data: &Data) -> Result<(), Error> {
     let error =
         |why| Error { path: path.into(), problem: format!("it cannot be written: {why}").into() };
-    write_file(path, data).map_err(error)
+    let write = |file: &mut File| write_to(file, data.element(), &data.shape(), data.bytes());
+    thalweg_archive::write_atomically(path, write).map_err(error)
 }
 
-fn read_file(path: &Path, element: Type, rank: usize) -> Result<Data, Problem> {
-    let metadata = fs::metadata(path)?;
-    if !metadata.is_file() {
-        let kind = if metadata.is_dir() { "a folder" } else { "a pipe or a device" };
-        return Err(format!("it is {kind}. Give the path of a .npy file.").into());
-    }
-    let mut file = File::open(path)?;
-    let header = Header::read(&mut file)?;
-    header.fits_in(metadata.len().saturating_sub(file.stream_position()?))?;
+/// Writes the bytes of a file to any stream. The shape may have no axis.
+pub fn write_to(
+    mut out: impl Write,
+    element: Type,
+    shape: &[usize],
+    values: &[u8],
+) -> io::Result<()> {
+    out.write_all(&header::encode(element, shape))?;
+    out.write_all(values)
+}
 
-    let mut data = Data::zeros(element, shape_as(&header, element, rank)?)?;
-    convert::read(&mut file, &header, &mut data)?;
-    if !header.fortran_order {
-        return Ok(data);
+/// A file whose header has been read, from any stream, such as a member of an `.npz`.
+pub struct Stream<R> {
+    header: Header,
+    values: R,
+}
+
+impl Stream<File> {
+    /// Reads the header of a file on disk.
+    pub fn open(path: &Path) -> Result<Self, Problem> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            let kind = if metadata.is_dir() { "a folder" } else { "a pipe or a device" };
+            return Err(format!("it is {kind}. Give the path of a .npy file.").into());
+        }
+        Self::new(File::open(path)?, metadata.len())
     }
-    let mut reordered = Data::zeros(element, data.shape())?;
-    let size = element.lane().size() * header.dtype.parts();
-    fortran::reorder(data.bytes(), reordered.bytes_mut(), &header.shape, size);
-    Ok(reordered)
+}
+
+impl<R: Read> Stream<R> {
+    /// Reads the header of a file of `size` bytes.
+    pub fn new(file: R, size: u64) -> Result<Self, Problem> {
+        let mut file = file.take(size);
+        let header = Header::read(&mut file)?;
+        header.fits_in(file.limit())?;
+        Ok(Self { header, values: file.into_inner() })
+    }
+
+    /// The least type that holds the file's values exactly. A complex number is two floats.
+    pub fn element(&self) -> Type {
+        self.header.dtype.natural()
+    }
+
+    /// The shape, as NumPy sees it.
+    pub fn shape(&self) -> &[usize] {
+        &self.header.shape
+    }
+
+    /// Reads the values as [`read`] does. With a rank of 0, the result is an array of one cell.
+    pub fn read(mut self, element: Type, rank: usize) -> Result<Data, Problem> {
+        let (header, shape) = (&self.header, shape_as(&self.header, element, rank)?);
+        let mut data = Data::zeros(element, if rank == 0 { &[1] } else { shape })?;
+        convert::read(&mut self.values, header, &mut data)?;
+        if !header.fortran_order {
+            return Ok(data);
+        }
+        let mut reordered = Data::zeros(element, data.shape())?;
+        let size = element.lane().size() * header.dtype.parts();
+        fortran::reorder(data.bytes(), reordered.bytes_mut(), &header.shape, size);
+        Ok(reordered)
+    }
 }
 
 /// The shape of the file's numbers, once they are grouped into elements.
@@ -95,20 +138,4 @@ fn shape_as(header: &Header, element: Type, rank: usize) -> Result<&[usize], Pro
         format!("it has the shape {found}, but an array of the shape {needed} is needed. {cure}")
             .into()
     })
-}
-
-fn write_file(path: &Path, data: &Data) -> Result<(), Problem> {
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    // These are the permissions of any new file, which the user's umask then narrows.
-    let file =
-        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder);
-    // The full error would name the temporary file, which the user never sees.
-    let mut file = file.map_err(|error| match error.kind() {
-        ErrorKind::NotFound => format!("there is no folder {}. Create it first.", folder.display()),
-        kind => kind.to_string(),
-    })?;
-    file.as_file_mut().write_all(&header::encode(data))?;
-    file.as_file_mut().write_all(data.bytes())?;
-    file.persist(path).map_err(|failure| failure.error)?;
-    Ok(())
 }
