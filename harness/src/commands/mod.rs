@@ -1,5 +1,6 @@
 //! The command line of `thalweg`.
 
+mod archive;
 mod debug;
 mod hint;
 mod judge;
@@ -88,6 +89,9 @@ enum Command {
     },
     /// Run one failing case under gdb or lldb
     Debug(debug::Arguments),
+    /// List or check an archive, or convert between archives and NumPy's files
+    #[command(subcommand)]
+    Archive(archive::Command),
     #[command(name = debug::INFERIOR, hide = true)]
     Inferior(debug::Inferior),
     #[command(name = worker::COMMAND, hide = true)]
@@ -146,6 +150,7 @@ impl Cli {
                 hint::hint(&course()?, lab.as_deref(), step.as_deref(), &common, json)
             }
             Some(Command::Debug(arguments)) => debug::debug(&course()?, &arguments),
+            Some(Command::Archive(command)) => archive::run(&command, json),
             Some(Command::Inferior(arguments)) => debug::inferior(&course()?, &arguments),
             Some(Command::Worker(arguments)) => match worker::main(arguments)? {},
         }

@@ -1,5 +1,6 @@
 //! Tests of the `thalweg` command, run as a user would run it, in a small course of their own.
 
+mod archive;
 mod bad_input;
 mod c_library;
 mod containment;
