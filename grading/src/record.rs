@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::io::{BufWriter, ErrorKind, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
@@ -184,11 +184,17 @@ pub fn file_name(id: &str) -> String {
 
 /// Writes a file so that a crash at any moment leaves either its old contents or its new ones.
 pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    replace_with(path, |file| Ok(file.write_all(contents)?))
+}
+
+/// Does as [`replace`] does, with contents that `fill` writes a piece at a time.
+pub fn replace_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     let write = || {
         let dir = std::path::absolute(path)?.parent().context("it has no folder")?.to_path_buf();
         fs::create_dir_all(&dir)?;
-        let mut file = tempfile::Builder::new().prefix(".new-").tempfile_in(&dir)?;
-        file.write_all(contents)?;
+        let mut file = BufWriter::new(tempfile::Builder::new().prefix(".new-").tempfile_in(&dir)?);
+        fill(&mut file)?;
+        let file = file.into_inner()?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         anyhow::Ok(File::open(dir)?.sync_all()?)

@@ -17,12 +17,14 @@ pub(crate) mod site;
 mod submission;
 mod summary;
 pub(crate) mod table;
+mod tally;
 #[cfg(test)]
 mod tests;
 pub(crate) mod text;
 
 use std::collections::HashSet;
-use std::fs;
+use std::fs::{self, File};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -32,11 +34,11 @@ use thalweg_harness::report::plain;
 pub use class::Class;
 pub use summary::Summary;
 
-use crate::record::{Record, Results, file_name, replace};
+use crate::record::{Record, Results, file_name, replace, replace_with};
 use directory::Directory;
 use people::People;
 use row::{Points, Row, days_after_due};
-use submission::{Submission, fingerprint};
+use submission::Survey;
 
 /// The final marks, as `marks.json` keeps them for `export`.
 #[derive(Serialize, Deserialize)]
@@ -51,35 +53,34 @@ pub(crate) struct Gradebook {
 
 /// Works out the final marks, and writes the grades, feedback, answers and summary page.
 pub fn publish(results: &Results, class: &Class) -> Result<Summary> {
-    let submissions = Submission::all(results)?;
-    let (book, warnings) = Gradebook::new(&submissions, class)?;
-    let summary = Summary::new(&book, &submissions, warnings);
+    let survey = Survey::of(results)?;
+    let (book, warnings) = Gradebook::new(&survey, class);
+    let summary = Summary::new(&book, &survey.submissions, warnings);
+    let page = page::page(&book, &survey, &summary);
+    drop(survey);
     book.write_letters(results)?;
-    let files = [
-        ("grades.csv", book.grades()?),
-        ("summary.html", page::page(&book, &submissions, &summary).into()),
-        ("marks.json", serde_json::to_vec_pretty(&book)?),
-    ];
-    files.iter().try_for_each(|(name, contents)| update(&results.dir.join(name), contents))?;
+    update(&results.dir.join("grades.csv"), &book.grades()?)?;
+    update(&results.dir.join("summary.html"), page.as_bytes())?;
+    let marks = results.dir.join("marks.json");
+    replace_with(&marks, |file| Ok(serde_json::to_writer_pretty(file, &book)?))?;
     Ok(summary)
 }
 
 impl Gradebook {
     /// The rows, and the warnings about the class file.
-    fn new(submissions: &[Submission], class: &Class) -> Result<(Self, Vec<String>)> {
-        let lab = submissions.first().map(|first| first.lab.clone()).unwrap_or_default();
-        let max_score = submissions.iter().map(|each| each.max_score).fold(0.0, f64::max);
+    fn new(survey: &Survey, class: &Class) -> (Self, Vec<String>) {
+        let Survey { lab, max_score, submissions, fingerprint, .. } = survey;
         let people = People::gather(submissions, class);
-        let (mut rows, mut undated) = (Vec::new(), 0);
+        let (mut rows, mut undated) = (Vec::with_capacity(people.all.len()), 0);
         for person in &people.all {
             let submission = person.submission.map(|index| &submissions[index]);
             let terms = people.terms(person);
-            let row = Row::new(person, &terms, submission, class, max_score);
+            let row = Row::new(person, &terms, submission, class, *max_score);
             let days = terms.days_late.or_else(|| days_after_due(&submission?.entry, class));
             undated += usize::from(row.current().is_some() && days.is_none());
             rows.push(row);
         }
-        rows.sort_by(|a, b| a.student.id.cmp(&b.student.id));
+        rows.sort_unstable_by(|a, b| a.student.id.cmp(&b.student.id));
 
         let mut warnings = people.warnings;
         let has_times = submissions.iter().any(|each| each.entry.submitted_at.is_some());
@@ -92,7 +93,7 @@ impl Gradebook {
             let students = text::count(undated, "student");
             warnings.push(format!("There is no time for {students}. Give `days_late` if late."));
         }
-        Ok((Self { lab, records: fingerprint(submissions)?, rows }, warnings))
+        (Self { lab: lab.clone(), records: fingerprint.clone(), rows }, warnings)
     }
 
     /// The marks that were last published. They must still agree with the records.
@@ -101,14 +102,14 @@ impl Gradebook {
         let book = Self::read(results)
             .with_context(|| format!("{dir} has no final marks. Run `grade` to its end"))?;
         ensure!(
-            book.records == fingerprint(&Submission::all(results)?)?,
+            book.records == Survey::of(results)?.fingerprint,
             "the records in {dir} are newer than its final marks. Run `grade` to its end"
         );
         Ok(book)
     }
 
     fn read(results: &Results) -> Result<Self> {
-        Ok(serde_json::from_slice(&fs::read(results.dir.join("marks.json"))?)?)
+        Ok(serde_json::from_reader(BufReader::new(File::open(results.dir.join("marks.json"))?))?)
     }
 
     /// The rows' students, by id and alias.

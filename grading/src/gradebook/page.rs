@@ -3,29 +3,28 @@
 //! Every bar has its number beside it. All text from outside passes through [`escape`].
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
-use thalweg_harness::events::{Status, StepResult};
+use thalweg_harness::events::Status;
 
 use super::Gradebook;
 use super::row::hundredths;
-use super::submission::Submission;
+use super::submission::Survey;
 use super::summary::Summary;
+use super::tally::{StepTally, Tally};
 use super::text::{count, markup};
 
 /// The whole page.
-pub fn page(book: &Gradebook, submissions: &[Submission], summary: &Summary) -> String {
-    let marked = Vec::from_iter(submissions.iter().filter(|each| each.current().is_some()));
-    let steps = by_step(&marked);
+pub fn page(book: &Gradebook, survey: &Survey, summary: &Summary) -> String {
+    let Survey { submissions, tally, .. } = survey;
     let tiles =
         String::from_iter(summary.counts.iter().map(|(status, number)| {
             format!("<li class=\"{status}\"><b>{number}</b>{status}</li>")
         }));
     let sections = [
         ("Distribution", distribution(book)),
-        ("Steps", pass_rates(&steps)),
-        ("Commonest diagnoses", diagnoses(&marked)),
-        ("Speed", speeds(&steps)),
+        ("Steps", pass_rates(&tally.steps)),
+        ("Commonest diagnoses", diagnoses(tally)),
+        ("Speed", speeds(&tally.steps)),
         ("For your attention", attention(summary)),
     ];
     let sections = String::from_iter(
@@ -42,18 +41,6 @@ pub fn page(book: &Gradebook, submissions: &[Submission], summary: &Summary) -> 
         students = count(book.rows.len(), "student"),
         handed = count(submissions.len(), "submission"),
     )
-}
-
-/// Each step's results, in the lab's order.
-fn by_step<'a>(marked: &[&'a Submission]) -> Vec<Vec<&'a StepResult>> {
-    let mut steps = Vec::<Vec<&StepResult>>::new();
-    for step in marked.iter().filter_map(|each| each.current()).flat_map(|sheet| &sheet.steps) {
-        match steps.iter_mut().find(|results| results[0].name == step.name) {
-            Some(results) => results.push(step),
-            None => steps.push(vec![step]),
-        }
-    }
-    steps
 }
 
 /// Held points are left out of both the score and the maximum, so they do not count as zero.
@@ -82,39 +69,32 @@ fn distribution(book: &Gradebook) -> String {
     )
 }
 
-fn pass_rates(steps: &[Vec<&StepResult>]) -> String {
-    let rows = steps.iter().map(|results| {
+fn pass_rates(steps: &[StepTally]) -> String {
+    let rows = steps.iter().map(|step| {
         let [passed, short, failed, blocked, held] =
             [Status::Passed, Status::Short, Status::Failed, Status::Blocked, Status::Held]
-                .map(|status| results.iter().filter(|step| step.status == status).count());
+                .map(|status| step.statuses.iter().filter(|&&each| each == status).count());
         let counts = [passed, short, failed, blocked, held].map(|number| number.to_string());
-        [&[step_name(results[0]), bar(passed, results.len() - held)], &counts[..]].concat()
+        [&[step_name(step), bar(passed, step.statuses.len() - held)], &counts[..]].concat()
     });
     let headings = ["Step", "Pass rate", "Passed", "Short", "Failed", "Waiting", "Held"];
     table("figures", &headings, rows, "No step has been judged.")
 }
 
-fn diagnoses(marked: &[&Submission]) -> String {
-    let mut counts = BTreeMap::new();
-    for fault in marked.iter().flat_map(|each| &each.faults) {
-        *counts.entry(fault).or_insert(0) += 1;
-    }
-    let mut counts = Vec::from_iter(counts);
+fn diagnoses(tally: &Tally) -> String {
+    let mut counts = Vec::from_iter(tally.faults.clone());
     counts.sort_by_key(|&(_, number)| Reverse(number));
     let rows = counts.into_iter().take(10).map(|(fault, number)| {
-        vec![escape(&fault.headline()), bar(number, marked.len()), number.to_string()]
+        vec![escape(&fault.headline()), bar(number, tally.marks), number.to_string()]
     });
     table("figures", &["Diagnosis", "Share", "Submissions"], rows, "No fault was found.")
 }
 
-fn speeds(steps: &[Vec<&StepResult>]) -> String {
-    let rows = steps.iter().filter_map(|results| {
-        let timings = results.iter().filter_map(|step| step.timing.as_ref());
-        let timings = Vec::from_iter(timings.filter(|timing| !timing.machine_busy));
-        let unit = escape(&timings.first()?.unit);
-        let rates = sorted(timings.iter().map(|timing| timing.rate));
+fn speeds(steps: &[StepTally]) -> String {
+    let rows = steps.iter().filter(|step| !step.rates.is_empty()).map(|step| {
+        let (unit, rates) = (escape(&step.unit), sorted(step.rates.iter().copied()));
         let figures = [0.0, 0.25, 0.5, 0.75, 1.0].map(|at| format!("{:.2}", quantile(&rates, at)));
-        Some([&[step_name(results[0]), unit, rates.len().to_string()], &figures[..]].concat())
+        [&[step_name(step), unit, rates.len().to_string()], &figures[..]].concat()
     });
     let headings = ["Step", "Unit", "Timed", "Slowest", "25%", "Median", "75%", "Fastest"];
     table("figures", &headings, rows, "No step has a timing from a quiet machine.")
@@ -152,7 +132,7 @@ fn table(
     )
 }
 
-fn step_name(step: &StepResult) -> String {
+fn step_name(step: &StepTally) -> String {
     format!("<b>{}</b><small>{}</small>", escape(&step.name), escape(&step.title))
 }
 

@@ -33,7 +33,7 @@ pub struct People {
 impl People {
     /// Joins the owners of the submissions, the roster, and the students of the class file.
     pub fn gather(submissions: &[Submission], class: &Class) -> Self {
-        let mut people = Self::default();
+        let mut people = Self { all: Vec::with_capacity(submissions.len()), ..Self::default() };
         people.add_owners(submissions);
         if let Some(roster) = &class.roster {
             people.add_roster(roster);

@@ -92,7 +92,7 @@ impl Row {
         if submission.id() != self.student.id {
             self.notes.push(format!("handed in by {}", submission.id()));
         }
-        let Some(sheet) = &submission.sheet else { return };
+        let Some(sheet) = &submission.totals else { return };
         if self.status == Standing::Missing {
             return self.notes.push(format!("an earlier submission earned {}", sheet.score));
         }
@@ -117,7 +117,7 @@ impl Row {
         if self.status != Standing::Graded {
             return self.notes.push("the score is that of an earlier mark".into());
         }
-        self.notes.extend(submission.rejection.map(|fault| fault.title().into()));
+        self.notes.extend(sheet.rejection.map(|fault| fault.title().into()));
         self.notes.extend((days_late > 0.0).then(|| count(days_late as usize, "day") + " late"));
         let holds = [
             (sheet.held, "some steps could not be judged on the grading machine"),
@@ -155,7 +155,7 @@ fn standing(submission: Option<&Submission>) -> (Standing, Option<String>) {
         Some(Problem::Ambiguous(why)) => (Standing::Ambiguous, why.as_str()),
         Some(Problem::Refused(why)) => (Standing::Refused, why.as_str()),
         None if submission.error.is_some() => (Standing::Error, "the grader failed: grade again"),
-        None if submission.current().is_none() => (Standing::Pending, "is not graded yet"),
+        None if !submission.stands() => (Standing::Pending, "is not graded yet"),
         None => return (Standing::Graded, None),
     };
     (status, Some(reason.into()))
