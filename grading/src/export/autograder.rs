@@ -59,7 +59,7 @@ pub fn write(course: &Course, Arguments { lab, secrets, out }: &Arguments) -> Re
         zip.start_file(name, SimpleFileOptions::default().unix_permissions(mode))?;
         anyhow::Ok(zip.write_all(contents)?)
     };
-    let word = format!("'{}'", lab.id.replace('\'', r"'\''"));
+    let word = shlex::try_quote(&lab.id)?;
     for (name, script) in SCRIPTS {
         add(
             name,

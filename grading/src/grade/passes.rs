@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
-use thalweg_harness::build::Sources;
 use thalweg_harness::report::plain;
 
 use super::grader::Grader;
@@ -39,8 +38,7 @@ impl Passes<'_> {
                 return Ok(());
             }
             count += 1;
-            let (files, earlier) =
-                (Sources::decode(Default::default(), files).files, self.results.get(id)?);
+            let earlier = self.results.get(id)?;
             if earlier
                 .as_ref()
                 .is_some_and(|earlier| (&earlier.entry, &earlier.files) == (&entry, &files))

@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read};
 use std::rc::Rc;
 
 use anyhow::{Context, Result, ensure};
@@ -24,9 +24,7 @@ const DAMAGED: &str = "the archive is damaged";
 
 /// Opens an archive that a student sent.
 pub fn open(node: &Node, format: Format, usage: &mut Usage) -> Result<Listing> {
-    let mut file = tempfile::tempfile()?;
-    node.copy_to(&mut file, MAX_SUBMISSION_BYTES)?;
-    file.rewind()?;
+    let file = node.spool()?;
     match format {
         Format::Zip => open_zip(file, Some(usage)),
         Format::Tar => open_tar(file, usage),

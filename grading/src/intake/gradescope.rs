@@ -2,31 +2,29 @@
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::Yaml;
 
-use super::Layout;
 use super::claim::{Claim, Class, Part};
-use super::limits::MAX_SUBMISSION_BYTES;
 use super::names::composed;
 use super::node::Node;
+use super::{Layout, metadata};
 use crate::student::{Entry, Student};
 
 /// The name of the file that marks an export.
 pub const METADATA: &str = "submission_metadata.yml";
 
 /// Shares out the nodes that lie beside the metadata. A folder that it does not list is a stray.
-pub fn class(metadata: &Node, nodes: &[Node]) -> Result<Class> {
-    let documents = YamlLoader::load_from_str(&metadata.text(MAX_SUBMISSION_BYTES)?)?;
-    let listed = documents.first().and_then(Yaml::as_hash).context("it lists no submissions")?;
+pub fn class(file: &Node, nodes: &[Node]) -> Result<Class> {
     let mut class = Class::new(Layout::Gradescope);
     let mut unclaimed: Vec<&Node> = nodes.iter().filter(|node| node.name != METADATA).collect();
-    for (folder, record) in listed {
+    metadata::read(file, &[":submitters", ":created_at"], |folder, record| {
         let folder = text(folder).context("a submission has no name")?;
         let entry = entry(&folder, record).with_context(|| format!("in {folder}"))?;
         let owned = unclaimed.extract_if(.., |node| node.name == folder);
         let parts = owned.map(|node| Part { node: node.clone(), sent_as: None }).collect();
         class.add(Claim { entry, parts });
-    }
+        Ok(())
+    })?;
     class.strays = unclaimed.iter().map(|node| node.name.clone()).collect();
     Ok(class)
 }

@@ -11,6 +11,7 @@ mod claim;
 mod gradescope;
 mod layout;
 pub mod limits;
+mod metadata;
 mod names;
 mod node;
 mod search;
@@ -29,8 +30,8 @@ use names::LabNames;
 
 /// The contents of a submission's editable files, by their paths in the lab.
 ///
-/// They are UTF-8, with no byte-order mark and no CRLF. A file that was not sent is absent.
-pub type Files = BTreeMap<String, Vec<u8>>;
+/// They have no byte-order mark and no CRLF. A file that was not sent is absent.
+pub type Files = BTreeMap<String, String>;
 
 /// How a download is arranged.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,8 +9,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
+use thalweg_harness::build::Sources;
 use zip::ZipArchive;
 
+use super::limits::MAX_SUBMISSION_BYTES;
 use super::names::is_litter;
 
 /// One thing in a folder.
@@ -98,7 +100,7 @@ impl Node {
     }
 
     /// Copies a plain file of at most `limit` bytes. It stops as soon as the size proves false.
-    pub fn copy_to(&self, out: &mut dyn Write, limit: u64) -> Result<()> {
+    fn copy_to(&self, out: &mut dyn Write, limit: u64) -> Result<()> {
         let Kind::File { size, contents } = &self.kind else { bail!("it is not a plain file") };
         ensure!(*size <= limit, "it has {size} bytes, and the limit is {} MiB", limit >> 20);
         let copied = match contents {
@@ -116,10 +118,23 @@ impl Node {
         Ok(())
     }
 
-    /// Reads a plain file as text: UTF-8, or UTF-16 after a byte-order mark. CRLF becomes LF.
+    /// Copies a plain file to a temporary one that has no name, and opens that at its start.
+    pub fn spool(&self) -> Result<File> {
+        let mut file = tempfile::tempfile()?;
+        self.copy_to(&mut file, MAX_SUBMISSION_BYTES)?;
+        file.rewind()?;
+        Ok(file)
+    }
+
+    /// Reads a plain file as text.
     pub fn text(&self, limit: u64) -> Result<String> {
         let mut bytes = Vec::new();
         self.copy_to(&mut bytes, limit)?;
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n"))
+        Ok(decode(bytes))
     }
+}
+
+/// Bytes as text, just as a student's own run reads them.
+pub fn decode(bytes: Vec<u8>) -> String {
+    Sources::decode(PathBuf::new(), [(String::new(), bytes)].into()).files.into_values().collect()
 }

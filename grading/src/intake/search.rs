@@ -149,11 +149,7 @@ impl Search<'_> {
             return Err(Problem::Ambiguous(conflict));
         }
         if self.found.contains_key(CODE) {
-            return Ok(self
-                .found
-                .into_iter()
-                .map(|(to, (_, text))| (to.into(), text.into()))
-                .collect());
+            return Ok(self.found.into_iter().map(|(to, (_, text))| (to.into(), text)).collect());
         }
         self.others.extend(self.found.into_values().map(|(path, _)| path));
         let instead = match self.others.len() {

@@ -96,17 +96,29 @@ submission_11:
     :sid: '007'
     :email: jane@example.edu
   :created_at: 2026-04-26 17:34:00.861687000 Z
+  :results:
+    output: |
+      :created_at: not this
+    tests: [{name: right, tags: []}]
 submission_12:
+  :status: ':created_at'
+  :history:
+  - :created_at: 2020-01-01 00:00:00.000000000 Z
+    :submitters: []
   :submitters:
   - :name: Kim Poe
     :sid:
   :created_at: 2026-04-26 17:34:00.000000000 -07:00
 ";
-    let (all, summary) = read_every_way(&[
-        ("submission_metadata.yml", metadata.as_bytes()),
-        ("submission_11/lib.rs", LIB),
-        ("submission_13/lib.rs", LIB),
-    ]);
+    let read = |metadata: &str| {
+        read_every_way(&[
+            ("submission_metadata.yml", metadata.as_bytes()),
+            ("submission_11/lib.rs", LIB),
+            ("submission_13/lib.rs", LIB),
+        ])
+    };
+    assert_eq!(read(&format!("\u{feff}{}", metadata.replace('\n', "\r\n"))), read(metadata));
+    let (all, summary) = read(metadata);
     assert_eq!(
         roll(&all),
         [

@@ -4,6 +4,7 @@ mod layouts;
 mod refusals;
 mod submissions;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{Cursor, Write};
 use std::path::Path;
@@ -15,7 +16,7 @@ use tempfile::TempDir;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::{Files, Summary, read};
+use super::{Summary, read};
 use crate::student::{Entry, Problem};
 
 const LIB: &[u8] = b"// caf\xc3\xa9\nfn mine() {}\n";
@@ -24,6 +25,8 @@ const ANSWERS: &[u8] = b"# Answers\n";
 
 /// Files, by their paths.
 type Tree<'a> = &'a [(&'a str, &'a [u8])];
+/// What was taken from one, as bytes to compare with it.
+type Files = BTreeMap<String, Vec<u8>>;
 type Submissions = Vec<(Entry, Files)>;
 
 fn folder(tree: Tree) -> TempDir {
@@ -79,7 +82,7 @@ fn read_all(download: &Path) -> Result<(Submissions, Summary)> {
     let editable = ["src/lib.rs".into(), "answers.md".into()];
     let summary = read(download, "03-gemm", &editable, &mut |entry, files| {
         assert_eq!(entry.problem.is_some(), files.is_empty());
-        all.push((entry, files));
+        all.push((entry, files.into_iter().map(|(path, text)| (path, text.into())).collect()));
         Ok(())
     })?;
     Ok((all, summary))

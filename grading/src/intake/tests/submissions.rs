@@ -112,7 +112,7 @@ fn editable_files_of_one_name_are_told_apart_by_their_folders() {
     let class = folder(&[("ann/lib.rs", b"0"), ("ann/cpu/mod.rs", b"1"), ("ann/gpu/mod.rs", b"2")]);
     let mut texts = Vec::new();
     read(class.path(), "03-gemm", &editable, &mut |_, files| {
-        texts = editable.iter().flat_map(|path| files[path].clone()).collect();
+        texts = editable.iter().flat_map(|path| files[path].bytes()).collect();
         Ok(())
     })
     .unwrap();
