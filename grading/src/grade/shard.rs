@@ -1,5 +1,6 @@
 //! Splitting a class among machines, and joining the results.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -7,7 +8,7 @@ use anyhow::{Result, ensure};
 use thalweg_harness::digest;
 use thalweg_harness::events::Verdict;
 
-use super::{ClassFile, finish};
+use super::{ClassFile, ensure_one_lab, finish};
 use crate::record::{Record, Results};
 
 /// One of several parts of a class, written `2/8`.
@@ -56,10 +57,17 @@ pub struct MergeArguments {
 /// Copies the shards' records into one folder, and makes the class's results from them.
 pub fn merge(MergeArguments { shards, out, class }: &MergeArguments) -> Result<Verdict> {
     let sources = shards.iter().map(|dir| Results::open(dir)).collect::<Result<Vec<_>>>()?;
-    let (mut rubric, mut owners) = (None, std::collections::HashMap::new());
+    let (mut lab, mut rubric, mut owners) = (None, None, HashMap::new());
     for source in &sources {
         for record in source.records()? {
             let (record, dir) = (record?, source.dir.display());
+            let (first, by) = lab.get_or_insert((record.lab.clone(), &source.dir));
+            ensure!(
+                *first == record.lab,
+                "{} holds lab {first}, and {dir} lab {}. Merge the shards of one lab",
+                by.display(),
+                record.lab
+            );
             let other = *owners.entry(record.id().to_string()).or_insert(&source.dir);
             ensure!(
                 *other == source.dir,
@@ -79,11 +87,11 @@ pub fn merge(MergeArguments { shards, out, class }: &MergeArguments) -> Result<V
     }
 
     let (results, _lock) = Results::claim(out)?;
+    lab.map_or(Ok(()), |(lab, _)| ensure_one_lab(&results, &lab))?;
     let class = class.settle(&results)?;
     for source in &sources {
         for record in source.records()? {
             let record = record?;
-            super::ensure_one_lab(&results, &record.lab)?;
             // A shard that has no mark for a student takes none away.
             let earlier = results.get(record.id())?.and_then(|earlier| earlier.mark);
             results.put(&Record { mark: record.mark.or(earlier), ..record })?;
