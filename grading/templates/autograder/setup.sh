@@ -3,10 +3,11 @@
 set -euo pipefail
 source "$(dirname "$0")/settings.sh"
 
-if ! command -v cc >/dev/null || ! command -v curl >/dev/null; then
-    apt-get update
-    apt-get install -y build-essential ca-certificates curl
-fi
+# Rust needs a linker. The GPU steps need the OpenCL loader, PoCL and Oclgrind.
+export DEBIAN_FRONTEND=noninteractive
+apt-get update
+apt-get install -y --no-install-recommends \
+    bubblewrap ca-certificates curl gcc libc6-dev ocl-icd-libopencl1 oclgrind pocl-opencl-icd
 if ! command -v cargo >/dev/null; then
     curl --proto '=https' -sSf https://sh.rustup.rs |
         sh -s -- -y --no-modify-path --profile minimal --default-toolchain @RUST@
