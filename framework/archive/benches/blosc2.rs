@@ -35,13 +35,13 @@ fn main() -> Result<(), Box<dyn Error + Send + Sync>> {
             fields.entry(field.to_string()).or_insert_with(|| fs::read(field).expect("it exists"));
         loaded.clear();
         loaded.resize(values.len(), 0xff);
+        if *verb == "save" {
+            memory = Vec::new();
+        }
 
         let started = Instant::now();
         pool.install(|| match (*verb, *archive) {
-            ("save", "memory") => {
-                memory = Vec::new();
-                save(&mut memory, &shape, values)
-            }
+            ("save", "memory") => save(&mut memory, &shape, values),
             ("save", path) => save(File::create(path)?, &shape, values),
             (_, "memory") => Reader::new(&memory[..])?.read("x", &mut loaded),
             (_, path) => Reader::open(Path::new(path))?.read("x", &mut loaded),

@@ -23,14 +23,16 @@
 
 mod atomic;
 mod chunk;
+mod delta;
 mod entry;
 mod envelope;
 mod error;
-mod filter;
 mod index;
+mod pack;
 mod reader;
 mod runs;
 mod source;
+mod word;
 mod writer;
 
 pub use atomic::{remove_unfinished, save, write_atomically};

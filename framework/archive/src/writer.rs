@@ -16,8 +16,9 @@ use crate::error::require;
 use crate::runs::runs;
 use crate::{Entry, Error, Kind, Result, envelope, index};
 
-/// The chunks in a batch, for each thread: enough that few threads wait at its end.
-const CHUNKS_PER_THREAD: usize = 8;
+/// The chunks in a batch, for each thread. With fewer, threads wait at its end. With more, the
+/// slots no longer fit in the cache.
+const CHUNKS_PER_THREAD: usize = 4;
 
 /// Writes entries, one after another. The archive is whole only after [`finish`](Self::finish).
 pub struct Writer<W> {

@@ -77,8 +77,9 @@ fn a_list_shows_each_entry_on_one_plain_line() {
     }
     let entries = &folder.json("list all.thw")["entries"];
     assert_eq!(entries[4]["name"], NASTY);
+    let stored = Reader::open(&folder.path("all.thw")).unwrap().stored_bytes("part").unwrap();
     let part = json!({ "name": "part", "kind": "array", "element": "u8", "width": 1, "bytes": 3,
-        "shape": [4, 3], "start": [2, 0], "end": [3, 3], "stored_bytes": 20 });
+        "shape": [4, 3], "start": [2, 0], "end": [3, 3], "stored_bytes": stored });
     assert_eq!(entries[5], part);
 }
 

@@ -5,7 +5,8 @@ use std::cell::Cell;
 
 use proptest::prelude::*;
 use proptest::sample::Index;
-use thalweg_archive::{Error, Reader, Result};
+use thalweg_archive::{Error, Reader, Result, Writer};
+use thalweg_function::Element;
 
 use crate::seeded;
 use crate::version_1::FILE;
@@ -119,7 +120,8 @@ fn a_huge_claim_is_refused_before_anything_is_allocated() {
 
 #[test]
 fn a_chunk_must_decompress_to_just_its_size() {
-    let outcomes = [99, 100, 101, 1 << 24].map(|bytes| {
+    // 100 zeros are no rows, and the fields of 7 groups.
+    let outcomes = [13, 14, 14 + 16, 1 << 24].map(|bytes| {
         let chunk = [vec![0; 8], zstd::bulk::compress(&vec![0; bytes], 1).unwrap()].concat();
         check(&assemble(&chunk, &index(100, &[&chunk]), 39)).is_ok()
     });
@@ -163,8 +165,9 @@ proptest! {
         bits in prop::collection::vec(any::<Index>(), 1..4),
     ) {
         let values = Vec::from_iter((0..500_u32).map(|at| (at * at % 13) as u8));
-        let chunk = [vec![1, 0, 0, 0, 9, 0, 0, 0], zstd::bulk::compress(&values, 1)?].concat();
-        let chunk = flip(&chunk, &bits);
+        let mut writer = Writer::new(Vec::new())?;
+        writer.array("x", u8::TYPE, &[500], &values)?;
+        let chunk = flip(parts(&writer.finish()?).0, &bits);
         prop_assert!(is_refused_or_consistent(&assemble(&chunk, &index(500, &[&chunk]), 39)));
     }
 }
