@@ -5,8 +5,11 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use thalweg_function::Cuts;
+
 use crate::abi::{self, Block, MAX_RANK};
-use crate::{Cause, Shape};
+use crate::error::require;
+use crate::{Cause, Error, Shape};
 
 /// What is wrong with a grid.
 pub(crate) type Flaw = (Cause, String);
@@ -83,7 +86,8 @@ impl Axis {
 
 /// An output's shape, tiles and grains.
 #[derive(Clone)]
-pub(crate) struct Grid {
+pub struct Grid {
+    /// The shape of the whole array.
     pub shape: Shape,
     tiles: [Axis; MAX_RANK],
     grains: [Axis; MAX_RANK],
@@ -92,11 +96,37 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
+    /// The grid with these cuts, one for each axis. Each tile is a grain.
+    pub fn new(shape: Shape, cuts: &[Cuts]) -> crate::Result<Self> {
+        require!(cuts.len() == shape.rank(), "{} axes are cut in the shape {shape:?}", cuts.len());
+        let lend = |axis| match cuts.get(axis).unwrap_or(&Cuts::WHOLE) {
+            &Cuts::Every(step) => abi::Cuts { step, at: std::ptr::null(), count: 0 },
+            Cuts::At(bounds) => abi::Cuts { step: 0, at: bounds.as_ptr(), count: bounds.len() },
+        };
+        let tile = std::array::from_fn(lend);
+        let layout = abi::Layout { shape: shape.block().end, tile, grain: tile };
+        // SAFETY: the lists of bounds are borrowed from `cuts`.
+        let grid = unsafe { Self::read(&layout, "an array", shape.rank()) };
+        let grid = grid.map_err(|(_, problem)| Error::Usage(problem))?;
+        // This refuses a count of tiles that could overflow.
+        Shape::new(&grid.index.end)?;
+        Ok(grid)
+    }
+
+    /// The cuts between tiles, for each axis.
+    pub fn cuts(&self) -> Vec<Cuts> {
+        let cuts = self.tiles[..self.shape.rank()].iter().map(|axis| match axis {
+            Axis::Even { step, .. } => Cuts::Every(*step),
+            Axis::Uneven { bounds } => Cuts::At(bounds.clone()),
+        });
+        cuts.collect()
+    }
+
     /// Reads and checks the layout that a function declares for the output `name`.
     ///
     /// # Safety
     /// The layout's lists of bounds must be valid.
-    pub unsafe fn read(layout: &abi::Layout, name: &str, rank: usize) -> Result<Self, Flaw> {
+    pub(crate) unsafe fn read(layout: &abi::Layout, name: &str, rank: usize) -> Result<Self, Flaw> {
         let too_large = |error| (Cause::TooLarge, format!("`{name}` is too large: {error}"));
         let shape = Shape::new(&layout.shape[..rank]).map_err(too_large)?;
         let [mut tiles, mut grains] =

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Tile;
-use crate::Result;
+use super::{Planned, Tile};
 use crate::plan::Scheduler;
 use crate::pool::Pool;
+use crate::{Error, Result};
 
 /// The tiles of one plan.
 ///
@@ -56,5 +56,58 @@ impl<'a> Queue<'a> {
             state.scheduler.finish(batch, failure);
         }
         state.busy -= 1;
+    }
+}
+
+/// For a device that orders the tiles itself, and so never calls [`work`](Queue::work).
+impl Queue<'_> {
+    /// The plan's calls, in order. Any device may look at them before it runs the first tile. They
+    /// keep their arrays' memory alive, so drop them soon.
+    pub fn calls(&self) -> Vec<Planned> {
+        let scheduler = &self.state.lock().scheduler;
+        (0..scheduler.call_count()).map(|call| Planned::new(scheduler.call(call))).collect()
+    }
+
+    /// Whether [`Options::barrier`](crate::Options::barrier) is set.
+    pub fn has_barriers(&self) -> bool {
+        self.state.lock().scheduler.has_barriers()
+    }
+
+    /// Passes some tiles of a call to `run`, but for those that a failure has made pointless.
+    ///
+    /// # Safety
+    /// Each tile must exist, and all under its footprint must have been through here. Meanwhile no
+    /// other thread may run the same tile, or one that reads it.
+    pub unsafe fn run_tiles(
+        &self,
+        call: usize,
+        tiles: impl IntoIterator<Item = usize>,
+        mut run: impl FnMut(Tile<'_>) -> Result<()>,
+    ) {
+        let state = self.state.lock();
+        let (mut limit, planned) =
+            (state.scheduler.first_skipped(call), state.scheduler.call(call));
+        drop(state);
+        for number in tiles {
+            if number < limit
+                && let Err(error) = run(Tile::new(&planned, call, number, self.pool))
+            {
+                self.state.lock().scheduler.fail(call, number, error);
+                limit = number;
+            }
+        }
+    }
+
+    /// Ends a call, which frees the arrays that only it still needs.
+    ///
+    /// # Safety
+    /// All its tiles that hold a cell must have been through [`run_tiles`](Self::run_tiles).
+    pub unsafe fn end(&self, call: usize) {
+        self.state.lock().scheduler.end(call);
+    }
+
+    /// Fails every call that has not ended, with this error.
+    pub fn refuse(&self, error: &Error) {
+        self.state.lock().scheduler.refuse(error);
     }
 }

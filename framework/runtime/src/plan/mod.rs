@@ -45,6 +45,8 @@ pub(crate) struct Plan {
     nodes: Vec<Node>,
     gates: Vec<Gate>,
     links: usize,
+    /// Whether the context asks for a barrier after every call.
+    barriers: bool,
 }
 
 /// One call.
@@ -99,6 +101,7 @@ impl Plan {
     }
 
     pub fn add(&mut self, call: Call, error: Arc<OnceLock<Error>>, barrier: bool) -> Result<()> {
+        self.barriers = barrier;
         let parts = call.inputs().flat_map(|(_, array)| &array.list);
         let mut producers =
             Vec::from_iter(parts.filter_map(|p| Some(self.pending(&p.storage)?.node)));

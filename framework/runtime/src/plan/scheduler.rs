@@ -66,14 +66,50 @@ impl<'a> Scheduler<'a> {
     pub fn next(&mut self, workers: usize) -> Option<(Batch, Arc<Call>)> {
         loop {
             let batch = self.policy.pop(workers)?;
-            let State { failure, doomed, .. } = &self.states[batch.call];
-            if *doomed || failure.as_ref().is_some_and(|(tile, _)| batch.tiles.start >= *tile) {
+            if batch.tiles.start >= self.first_skipped(batch.call) {
                 self.finish(batch, None);
             } else if self.open(batch.call, workers) {
                 let call = self.plan.call(batch.call).clone();
                 return Some((batch, call));
             } else {
                 self.held.entry(batch.call).or_default().push(batch);
+            }
+        }
+    }
+
+    /// The tile of a call from which on none need run, because of a failure.
+    pub fn first_skipped(&self, call: usize) -> usize {
+        let State { failure, doomed, .. } = &self.states[call];
+        if *doomed { 0 } else { failure.as_ref().map_or(usize::MAX, |(tile, _)| *tile) }
+    }
+
+    /// How many calls the plan has.
+    pub fn call_count(&self) -> usize {
+        self.states.len()
+    }
+
+    /// A call that has not ended.
+    pub fn call(&self, call: usize) -> Arc<Call> {
+        self.plan.call(call).clone()
+    }
+
+    pub fn has_barriers(&self) -> bool {
+        self.plan.barriers
+    }
+
+    /// Ends a call whose tiles a device has run in an order of its own.
+    pub fn end(&mut self, call: usize) {
+        self.states[call].unfinished = 0;
+        self.plan.nodes[call].call = None;
+        self.retire();
+    }
+
+    /// Fails every call that has not ended.
+    pub fn refuse(&mut self, error: &Error) {
+        for call in self.oldest..self.states.len() {
+            if self.states[call].unfinished > 0 {
+                self.states[call].failure.get_or_insert_with(|| (0, error.clone()));
+                self.end(call);
             }
         }
     }
@@ -127,7 +163,7 @@ impl<'a> Scheduler<'a> {
         }
     }
 
-    fn fail(&mut self, call: usize, tile: usize, error: Error) {
+    pub fn fail(&mut self, call: usize, tile: usize, error: Error) {
         let failure = &mut self.states[call].failure;
         if failure.as_ref().is_none_or(|(lowest, _)| tile < *lowest) {
             *failure = Some((tile, error));
