@@ -16,7 +16,7 @@ pub struct Function {
 }
 
 /// One parameter of a function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parameter {
     /// Its name.
     pub name: String,

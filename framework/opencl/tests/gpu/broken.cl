@@ -1,0 +1,3 @@
+﻿kernel void broken(global float *result) {
+    result[0] = missing;
+}
