@@ -12,6 +12,7 @@ use crate::graph::Nesting;
 use crate::parts::Parts;
 use crate::plan::{Plan, Scheduler};
 use crate::pool::Pool;
+use crate::select::{self, Cache, Selection};
 use crate::storage::Storage;
 use crate::{
     Accelerator, Argument, Arguments, Array, Data, Device, Element, Error, Function, Library,
@@ -35,6 +36,8 @@ pub struct Options {
     pub policy: fn() -> Box<dyn Policy>,
     /// Where kernels run. Without one, calling a kernel is an error.
     pub accelerator: Option<Arc<dyn Accelerator>>,
+    /// Where the timings that [`select`] a version are remembered.
+    pub cache: Cache,
 }
 
 impl Default for Options {
@@ -47,14 +50,16 @@ impl Default for Options {
             max_calls: usize::MAX,
             policy: || Box::new(OldestFirst::default()),
             accelerator: None,
+            cache: Cache::default(),
         }
     }
 }
 
 /// The place where functions are called on arrays. Threads may share one, and then take turns.
 pub struct Context {
-    engine: Arc<Engine>,
-    libraries: Vec<Library>,
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) libraries: Vec<Library>,
+    pub(crate) selection: Selection,
 }
 
 /// The part of a context that its arrays keep alive.
@@ -62,7 +67,7 @@ pub(crate) struct Engine {
     pub options: Options,
     pub plan: Mutex<Plan>,
     pub pool: Arc<Pool>,
-    device: Arc<dyn Device>,
+    pub device: Arc<dyn Device>,
     mover: Option<Arc<Mover>>,
     policy: Mutex<Box<dyn Policy>>,
     work: Mutex<Work>,
@@ -89,11 +94,14 @@ impl Context {
         Self {
             engine: Arc::new(Engine { options, plan, pool, device, mover, policy, work }),
             libraries: vec![],
+            selection: Selection::default(),
         }
     }
 
-    /// Makes a library's functions callable. They hide earlier ones of the same name.
+    /// Makes a library's functions callable. They hide earlier ones of the same name, unless
+    /// that name has a [reference](Self::add_references): then they compete.
     pub fn add(&mut self, library: Library) {
+        self.selection.offer(&library);
         self.libraries.push(library);
     }
 
@@ -119,14 +127,26 @@ impl Context {
     ) -> Result<[Array; N]> {
         let (library, function) = self.find(name)?;
         require!(function.outputs().count() == N, "{function} does not have {N} outputs");
-        let outputs =
-            self.engine.call(library, function, arguments.into_vec(), &mut Nesting::default())?;
+        let outputs = self.call_found(library, function, arguments.into_vec())?;
         Ok(outputs.try_into().expect("the outputs were counted"))
     }
 
     /// As [`call`](Self::call), for a signature that is known only at run time.
     pub fn call_dynamic(&self, name: &str, arguments: Vec<Argument>) -> Result<Vec<Array>> {
         let (library, function) = self.find(name)?;
+        self.call_found(library, function, arguments)
+    }
+
+    fn call_found(
+        &self,
+        library: &Library,
+        function: &Arc<Function>,
+        arguments: Vec<Argument>,
+    ) -> Result<Vec<Array>> {
+        let (library, function) = match self.selection.get(function.name()) {
+            Some(selector) => selector.choose(&self.engine, &arguments)?.parts(),
+            None => (library, function),
+        };
         self.engine.call(library, function, arguments, &mut Nesting::default())
     }
 
@@ -155,6 +175,9 @@ impl Context {
     }
 
     fn find(&self, name: &str) -> Result<(&Library, &Arc<Function>)> {
+        if let Some(selector) = self.selection.get(name) {
+            return Ok(selector.reference().parts());
+        }
         let mut newest_first = self.libraries.iter().rev();
         newest_first.find_map(|library| Some((library, library.function(name)?))).ok_or_else(|| {
             let known = self.libraries.iter().flat_map(Library::functions).map(|f| f.name());
@@ -212,8 +235,15 @@ impl Engine {
             Slot::Output(storage, _) => Some(self.array(storage.clone())),
             _ => None,
         });
-        let outputs = outputs.collect();
+        let outputs: Vec<_> = outputs.collect();
+        if let Some(byte) = nesting.fill {
+            outputs.iter().try_for_each(|output| select::fill(output, byte))?;
+        }
         plan.add(call, error, self.options.barrier)?;
+        if nesting.fill.is_some() {
+            // Filled outputs have their memory already, so a long graph must not plan ahead.
+            self.run(&mut plan);
+        }
         Ok(outputs)
     }
 

@@ -21,6 +21,14 @@ const MAX_READ_BYTES: usize = 1 << 20;
 pub(crate) struct Nesting {
     graphs: Vec<Arc<Function>>,
     calls: usize,
+    /// In a trial, the byte that each output holds before it is written.
+    pub fill: Option<u8>,
+}
+
+impl Nesting {
+    pub fn filling(fill: Option<u8>) -> Self {
+        Self { fill, ..Self::default() }
+    }
 }
 
 struct Planning<'a> {

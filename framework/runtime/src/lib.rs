@@ -34,6 +34,8 @@
 //!
 //! Arrays are written once and grids never depend on the number of workers, so the same library
 //! and inputs give the same bits on every device.
+//!
+//! Where several libraries have a function, a context can [`select`] the fastest that is right.
 
 pub mod accelerator;
 mod argument;
@@ -51,6 +53,7 @@ mod memory;
 mod parts;
 mod plan;
 mod pool;
+pub mod select;
 mod shape;
 mod storage;
 
@@ -61,7 +64,7 @@ pub use context::{Context, Options};
 pub use data::Data;
 pub use device::Device;
 pub use error::{Cause, Error, Failure, Location, Result};
-pub use library::{Function, Library, Parameter, Program};
+pub use library::{ContentHash, Function, Library, Parameter, Program};
 pub use plan::{Batch, OldestFirst, Policy, Work};
 pub use shape::Shape;
 pub use thalweg_function::Element;

@@ -2,9 +2,12 @@
 
 mod entry;
 mod function;
+mod hash;
 mod program;
 
 use std::ffi::{CStr, c_char};
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,6 +15,8 @@ use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
 
 pub(crate) use entry::{Host, Plain, state};
 pub use function::{Function, Parameter};
+pub use hash::ContentHash;
+use hash::Origin;
 pub use program::Program;
 
 use crate::{Error, Result, abi};
@@ -22,6 +27,8 @@ pub struct Library(Arc<Contents>);
 
 struct Contents {
     path: PathBuf,
+    platform: String,
+    origin: Origin,
     functions: Vec<Arc<Function>>,
 }
 
@@ -31,15 +38,25 @@ impl Library {
     /// This runs the library's code with the rights of this process, so open only what you trust.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let descriptor = descriptor(path).map_err(|problem| unusable(path, problem))?;
+        let (descriptor, platform, origin) =
+            load(path).map_err(|problem| unusable(path, problem))?;
         // SAFETY: the ABI promises this many descriptors, which live for ever.
-        Self::linked(path, unsafe { abi::slice(descriptor.functions, descriptor.function_count) })
+        let functions = unsafe { abi::slice(descriptor.functions, descriptor.function_count) };
+        Self::new(path, platform, origin, functions)
     }
 
     /// Gathers functions that are linked into this program. For a `#[function]` or `#[graph]`
     /// called `f`, pass `f::FUNCTION`. The name stands for a path in messages.
     pub fn linked(name: impl AsRef<Path>, descriptors: &[abi::Function]) -> Result<Self> {
-        let path = name.as_ref();
+        Self::new(name.as_ref(), "cpu".into(), Origin::Program, descriptors)
+    }
+
+    fn new(
+        path: &Path,
+        platform: String,
+        origin: Origin,
+        descriptors: &[abi::Function],
+    ) -> Result<Self> {
         let read = |descriptor| Function::read(descriptor).map(Arc::new);
         let functions: Result<Vec<_>, _> = descriptors.iter().map(read).collect();
         let mut functions = functions.map_err(|problem| unusable(path, problem))?;
@@ -48,12 +65,24 @@ impl Library {
             let problem = format!("it has two functions named `{}`. Rename one.", twice.name());
             return Err(unusable(path, problem));
         }
-        Ok(Self(Arc::new(Contents { path: path.into(), functions })))
+        Ok(Self(Arc::new(Contents { path: path.into(), platform, origin, functions })))
     }
 
     /// The path that it was opened by, or its name.
     pub fn path(&self) -> &Path {
         &self.0.path
+    }
+
+    /// What its descriptor says it runs on, such as `cpu` or `opencl`. A linked library says `cpu`.
+    pub fn platform(&self) -> &str {
+        &self.0.platform
+    }
+
+    /// The hash of the file that was loaded, even if another has taken its path since. For a linked
+    /// library, it covers the running program's file and the library's name.
+    pub fn content_hash(&self) -> Result<ContentHash> {
+        let unreadable = |error| unusable(self.path(), format!("it cannot be hashed: {error}"));
+        self.0.origin.hash(self.path()).map_err(unreadable)
     }
 
     /// Its functions, in the order of their names.
@@ -71,10 +100,29 @@ fn unusable(path: &Path, problem: String) -> Error {
     Error::Library { path: path.into(), problem }
 }
 
-fn descriptor(path: &Path) -> Result<&'static abi::Library, String> {
+/// Whether a 64-bit ELF file ends before its table of sections, which linkers put last. The system
+/// would map the missing pages, and kill the process that touches them.
+fn is_cut_short(file: &File) -> bool {
+    let mut header = [0; 64];
+    if file.read_exact_at(&mut header, 0).is_err() || !header.starts_with(b"\x7fELF\x02") {
+        return false;
+    }
+    let table: u64 = bytemuck::pod_read_unaligned(&header[0x28..0x30]);
+    file.metadata().is_ok_and(|metadata| metadata.len() < table)
+}
+
+/// A file's descriptor and platform.
+fn load(path: &Path) -> Result<(&'static abi::Library, String, Origin), String> {
     const CURE: &str = "Build a crate that uses `#[function]` with `crate-type = [\"cdylib\"]`.";
     // Given a bare name, the system would search its own folders and not this one.
     let absolute = path.canonicalize().map_err(|error| error.to_string())?;
+    if !absolute.is_file() {
+        return Err(format!("it is not a file. {CURE}"));
+    }
+    let file = File::open(&absolute).map_err(|error| error.to_string())?;
+    if is_cut_short(&file) {
+        return Err("the file is cut short. Copy or build it again.".into());
+    }
     // SAFETY: the caller of `open` trusts the library.
     let library = unsafe { unix::Library::open(Some(&absolute), RTLD_NOW | RTLD_LOCAL) };
     let library = std::mem::ManuallyDrop::new(library.map_err(|error| {
@@ -82,6 +130,7 @@ fn descriptor(path: &Path) -> Result<&'static abi::Library, String> {
         let reason = reason.replace(&format!("{}: ", absolute.display()), "");
         format!("this machine cannot load it as a dynamic library ({reason}). {CURE}")
     })?);
+    let origin = Origin::loaded(absolute, file);
 
     // SAFETY: the symbol has this type in every version, and a descriptor begins with its version.
     let descriptor = unsafe {
@@ -105,7 +154,7 @@ fn descriptor(path: &Path) -> Result<&'static abi::Library, String> {
     let (devices, platform) =
         unsafe { (descriptor.detect.map(|f| f()), text(descriptor.platform)) };
     match (devices, platform) {
-        (Some(1..), Some(_)) => Ok(descriptor),
+        (Some(1..), Some(platform)) => Ok((descriptor, platform, origin)),
         (Some(0), Some(platform)) => {
             Err(format!("it finds no `{platform}` device on this machine."))
         }

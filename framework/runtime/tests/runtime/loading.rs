@@ -10,13 +10,18 @@ use crate::setups::contexts;
 
 const SOURCE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runtime/c/squares.c");
 
+/// Builds a dynamic library from a file of C.
+pub fn compile(source: &str, macros: &str, path: &Path) {
+    let mut cc = Command::new("cc");
+    cc.args(["-shared", "-fPIC", source]).args(macros.split(' ')).arg("-o").arg(path);
+    assert!(cc.status().unwrap().success());
+}
+
 fn compile_and_open(entry: &str, version: u32, devices: u32) -> thalweg::Result<Library> {
     let folder = tempdir().unwrap();
     let path = folder.path().join("libsquares.so");
     let macros = format!("-DENTRY={entry} -DVERSION={version} -DDEVICES={devices}");
-    let mut cc = Command::new("cc");
-    cc.args(["-shared", "-fPIC", SOURCE]).args(macros.split(' ')).arg("-o").arg(&path);
-    assert!(cc.status().unwrap().success());
+    compile(SOURCE, &macros, &path);
     Library::open(path)
 }
 

@@ -9,5 +9,8 @@ mod footprints;
 mod graphs;
 mod grids;
 mod loading;
+mod selection;
+mod selection_on_accelerators;
+mod self_tests;
 mod setups;
 mod signatures;

@@ -1,0 +1,1 @@
+/* The mock accelerator of these tests reads no source. */
