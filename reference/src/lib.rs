@@ -7,12 +7,14 @@ mod estimate;
 mod inputs;
 mod labs;
 mod random;
+mod self_test;
 pub mod yardstick;
 
 pub use estimate::Estimate;
 pub use inputs::Inputs;
 pub use labs::problems;
 pub use random::Random;
+pub use self_test::register;
 
 /// One function that students write.
 pub struct Problem {
