@@ -17,7 +17,7 @@ fn elements() -> impl Strategy<Value = Type> {
         .prop_filter("no such float", |element| element.is_valid())
 }
 
-/// A shape, and three boxes in it. About a third of the shapes are of several chunks.
+/// A shape, and three boxes in it. The larger shapes take several chunks.
 fn boxes() -> impl Strategy<Value = (Vec<usize>, [Block; 3])> {
     let shapes = select(&[(1, 9_usize), (3, 5), (1, 200_000), (2, 600), (3, 70), (4, 24)][..])
         .prop_flat_map(|(rank, most)| prop::collection::vec(most / 3 - 1..most, rank));
@@ -31,7 +31,7 @@ fn boxes() -> impl Strategy<Value = (Vec<usize>, [Block; 3])> {
     })
 }
 
-/// The values of a box. They vary along the axes that `slopes` picks, so that any lags can win.
+/// The values of a box. They vary along the axes that `slopes` picks, so that the lags vary too.
 fn values(block: Block, element: Type, slopes: [u64; 4], only: Block) -> Vec<u8> {
     let mut bytes = Vec::new();
     for cell in block.cells() {
@@ -48,6 +48,24 @@ fn values(block: Block, element: Type, slopes: [u64; 4], only: Block) -> Vec<u8>
 
 proptest! {
     #![proptest_config(seeded(150))]
+
+    #[test]
+    fn fields_of_any_place_and_width_are_read_back(
+        element in elements(),
+        groups in prop::collection::vec((any::<[i64; 16]>(), 0..64_u32, 0..64_u32), 1..30),
+        dropped in 0..4_usize,
+    ) {
+        let mut values = Vec::new();
+        for (words, right, left) in groups {
+            let bits = u32::from(element.bits);
+            let words = words.map(|word| word >> (64 - bits + right % bits) << (left % bits));
+            values.extend(words.iter().flat_map(|w| w.to_le_bytes()[..bits as usize / 8].to_vec()));
+        }
+        values.truncate(values.len() - dropped * element.size());
+        let mut writer = Writer::new(Vec::new())?;
+        writer.array("x", element, &[values.len() / element.size()], &values)?;
+        prop_assert_eq!(Reader::new(writer.finish()?)?.bytes("x")?, values);
+    }
 
     #[test]
     fn any_box_of_any_part_is_read_back(
