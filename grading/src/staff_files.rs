@@ -37,7 +37,7 @@ pub struct Variant {
     /// Whether it changes the starter, and not the solution.
     #[serde(default)]
     pub from_starter: bool,
-    /// The changes to src/lib.rs.
+    /// The changes.
     #[serde(default, rename = "edit")]
     pub edits: Vec<Edit>,
     /// The step that judges it. A right variant without one takes every step of right answers.
@@ -58,6 +58,8 @@ pub struct Variant {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Edit {
+    /// The file, if it is not src/lib.rs.
+    pub file: Option<String>,
     /// The text. Without it, `new` is added at the end of the file.
     pub old: Option<String>,
     /// What takes its place.
@@ -84,8 +86,10 @@ impl Variant {
     pub fn sources(&self, course: &Course, lab: &Lab) -> Result<Sources> {
         let mut sources =
             if self.from_starter { Sources::read(lab, &lab.dir)? } else { solution(course, lab)? };
-        let text = sources.files.entry("src/lib.rs".into()).or_default();
-        for Edit { old, new } in &self.edits {
+        for Edit { file, old, new } in &self.edits {
+            let file = file.as_deref().unwrap_or("src/lib.rs");
+            let text =
+                sources.files.get_mut(file).with_context(|| format!("there is no {file}"))?;
             let Some(old) = old else {
                 *text += new;
                 continue;
@@ -93,7 +97,7 @@ impl Variant {
             let count = text.matches(old).count();
             ensure!(
                 count == 1,
-                "its edit needs `{old}` to occur once in src/lib.rs, not {count} times"
+                "its edit needs `{old}` to occur once in {file}, not {count} times"
             );
             *text = text.replace(old, new);
         }

@@ -1,10 +1,13 @@
 //! What a run of a lab tells its reporters, and the mark sheet that it ends with.
 
 use serde::{Deserialize, Serialize};
+use thalweg_opencl::oclgrind::Counts;
 
-use crate::bench::Timing;
+use crate::bench::{KernelTiming, Timing};
+use crate::case::Case;
 use crate::diagnosis::Diagnosis;
 use crate::lab::Lab;
+use crate::protocol::GpuCost;
 
 /// One piece of news from a run.
 pub enum Event<'a> {
@@ -75,6 +78,10 @@ pub struct StepResult {
     pub plan: Option<PlanSize>,
     /// Its speed.
     pub timing: Option<Timing>,
+    /// Oclgrind's counts, on its last case.
+    pub tally: Option<Tally>,
+    /// Its time on an OpenCL device.
+    pub kernels: Option<KernelTiming>,
     /// Its fault, unless an earlier step has shown the same.
     pub diagnosis: Option<Box<Diagnosis>>,
 }
@@ -93,6 +100,48 @@ pub enum Status {
     Blocked,
     /// It cannot be judged on this machine just now.
     Held,
+    /// It needs something that is not installed. Its points are held too.
+    Skipped,
+}
+
+impl Status {
+    /// Whether the points are neither earned nor lost.
+    pub fn is_held(self) -> bool {
+        matches!(self, Self::Held | Self::Skipped)
+    }
+}
+
+/// What one call's kernels would cost a GPU.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tally {
+    /// The sizes and data of the case.
+    pub case: String,
+    /// The counts from which the rest follows.
+    pub counts: Counts,
+    /// The busiest work-item's instructions over the call's operations. Idle work-items cannot
+    /// lower it, as they could a share of all instructions.
+    pub busiest: f64,
+    /// The share of the bytes that global memory moves which were asked for.
+    pub coalescing: f64,
+    /// The bytes that it moves, over the size of the call's arrays.
+    pub traffic: f64,
+    /// The uploads and the downloads.
+    pub transfers: u64,
+}
+
+impl Tally {
+    pub(crate) fn new(case: &Case, cost: &GpuCost, operations: usize, bytes: usize) -> Self {
+        let (counts, ratio) =
+            (cost.counts.unwrap_or_default(), |a, b: u64| a as f64 / b.max(1) as f64);
+        Self {
+            case: case.summary(),
+            counts,
+            busiest: ratio(counts.busiest, operations as u64),
+            coalescing: ratio(counts.wanted_bytes, counts.moved_bytes),
+            traffic: ratio(counts.moved_bytes, bytes as u64),
+            transfers: cost.uploads + cost.downloads,
+        }
+    }
 }
 
 /// The size of one call's plan. A tile costs the cells that it writes and those in its footprint.
@@ -132,11 +181,16 @@ impl Sheet {
             seed,
             verdict: if failed { Verdict::Failed } else { Verdict::Passed },
             score: total(|step| step.score),
-            held: total(|step| if step.status == Status::Held { step.max_score } else { 0.0 }),
+            held: total(|step| if step.status.is_held() { step.max_score } else { 0.0 }),
             max_score: total(|step| step.max_score),
             rejection,
             steps,
         }
+    }
+
+    /// How many steps have this status.
+    pub fn count(&self, status: Status) -> usize {
+        self.steps.iter().filter(|step| step.status == status).count()
     }
 
     /// Each distinct fault that was found.

@@ -50,7 +50,7 @@ faults! {
     UnusableLibrary, None, "the library cannot be used",
         "Check that each function has a name of its own.";
     MissingFunction, None, "function not found",
-        "Check its name, and that `#[function]` or `#[graph]` stands above it.";
+        "Check its name, and that `#[function]`, `#[graph]` or `#[kernel]` stands above it.";
     WrongSignature, None, "wrong signature",
         "Give the parameters the lab's types, in the lab's order.";
     NotWritten, None, "not written yet",
@@ -86,7 +86,7 @@ faults! {
     UnsetScratch, Some(3), "reads scratch space before setting it",
         "Scratch space holds an earlier tile's leavings. Set each value before you read it.";
     UnsetOutput, Some(4), "leaves output unset",
-        "Check each loop's bounds against `tile()`, and that every branch writes its cell.";
+        "Check each loop's bounds against `tile()`, or a kernel's `#[launch]`, and that every branch writes its cell.";
     ReadsBeforeSet, Some(5), "reads output before setting it",
         "An output does not start at zero. Set each cell before you add to it, or sum in a local variable.";
     WritesOutsideTile, Some(5), "writes outside its tile",
@@ -131,6 +131,18 @@ faults! {
         "Name each of the kernel's parameters for an array, a scalar or an axis of its `#[kernel]`, and give it that type.";
     InvalidLaunch, None, "the device refuses the launch",
         "Work-groups of 256 work-items or fewer, with 32 kB of local memory or less, run on nearly every device.";
+    DeviceRefuses, None, "the device cannot run it",
+        "Use smaller arrays, or another device. Only a function whose name ends in `_gpu` may call a kernel.";
+    RunsOnCpu, None, "the GPU version runs on the CPU",
+        "In a GPU step, every call of the graph must be of a `#[kernel]`.";
+    StrayRead, None, "a kernel reads outside an array",
+        "The work-items are rounded up to whole work-groups. Compare each index with the array's extent before you use it.";
+    StrayWrite, Some(5), "a kernel writes outside an array",
+        "The work-items are rounded up to whole work-groups. Compare each index with the array's extent before you use it.";
+    KernelRace, Some(5), "race between work-items",
+        "Put a `barrier` between filling local memory and reading it, and another before filling it again. Give each cell of an output to one work-item.";
+    DivergentBarrier, None, "a barrier that only some work-items reach",
+        "Let no work-item `return` before a barrier. Guard its loads and stores instead.";
     Tampering, None, "interferes with the harness",
         "A function may only compute. It may not use files, signals or timers.";
 }
@@ -147,6 +159,20 @@ impl Fault {
             Some(rule) => format!("{} (rule {rule}: {})", self.title(), RULES[rule - 1]),
             None => self.title().into(),
         }
+    }
+
+    /// Whether it shows on every input alike.
+    pub(crate) fn needs_no_case(self) -> bool {
+        use Fault::*;
+        matches!(
+            self,
+            NotWritten
+                | MissingFunction
+                | WrongSignature
+                | KernelBuildFailed
+                | InvalidKernel
+                | RunsOnCpu
+        )
     }
 
     /// Whether each sight of it costs a whole time or memory limit.

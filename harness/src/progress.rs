@@ -1,6 +1,6 @@
 //! What a student has achieved so far, kept in `.thalweg/`. It only guides: no mark rests on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -18,6 +18,8 @@ pub struct Progress {
     pub digest: String,
     /// The points last earned in each step.
     pub scores: BTreeMap<String, f64>,
+    /// The steps that this machine could not run.
+    pub skipped: BTreeSet<String>,
     /// How many hints have been shown for each step.
     pub hints: BTreeMap<String, usize>,
 }
@@ -42,7 +44,9 @@ impl Progress {
             self.scores.clear();
         }
         self.digest = digest;
-        let judged = sheet.steps.iter().filter(|step| step.status != Status::Held);
+        let skipped = sheet.steps.iter().filter(|step| step.status == Status::Skipped);
+        self.skipped = skipped.map(|step| step.name.clone()).collect();
+        let judged = sheet.steps.iter().filter(|step| !step.status.is_held());
         self.scores.extend(judged.map(|step| (step.name.clone(), step.score)));
     }
 
@@ -50,9 +54,11 @@ impl Progress {
         self.scores.get(&step.name).copied().unwrap_or(0.0)
     }
 
-    /// The first step that has points left to earn.
+    /// The first step that has points left to earn on this machine.
     pub fn next_step<'a>(&self, lab: &'a Lab) -> Option<&'a Step> {
-        lab.manifest.steps.iter().find(|step| self.score(step) < step.points.into())
+        let mut possible =
+            lab.manifest.steps.iter().filter(|step| !self.skipped.contains(&step.name));
+        possible.find(|step| self.score(step) < step.points.into())
     }
 }
 

@@ -4,7 +4,8 @@
 //! Arrays travel as shared memory, whose file descriptors go with the request that names them.
 
 use serde::{Deserialize, Serialize};
-use thalweg::{Function, Parameter, Type};
+use thalweg::{Function, Parameter, Program, Type};
+use thalweg_opencl::oclgrind::Counts;
 
 use crate::diagnosis::Diagnosis;
 
@@ -16,6 +17,8 @@ pub enum Request {
     Call(Call),
     /// Asks which of the library's static variables have changed. The answer is `Statics`.
     Statics,
+    /// Asks for the OpenCL C of the library's kernels. The answer is `Sources`.
+    Sources,
 }
 
 /// The type and shape of an array in shared memory.
@@ -51,12 +54,16 @@ pub enum Mode {
     Fenced,
     /// On two threads that are made to overlap.
     Interleaved,
+    /// Under Oclgrind, on a case that is large enough for its counts to tell.
+    Counted,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     /// The worker has started, and no student code has run.
     Started,
+    /// Its OpenCL device has compiled the kernels. Or there is none, for this reason.
+    Compiled(Result<(), String>),
     Loaded(Vec<Signature>),
     Bound,
     /// The checks have taken this many seconds, which do not count against the student.
@@ -64,6 +71,7 @@ pub enum Reply {
     Done(Done),
     Failed(Box<Diagnosis>),
     Statics(Vec<String>),
+    Sources(Vec<Source>),
     /// The worker's own code has failed. This is an error, and no verdict on the student.
     Broken(String),
 }
@@ -77,6 +85,36 @@ pub struct Done {
     pub span: u64,
     /// In a checked call: for each axis of the first output, the starts of all tiles but the first.
     pub cuts: Vec<Vec<usize>>,
+    pub gpu: Option<GpuCost>,
+}
+
+/// What a call cost an OpenCL device.
+#[derive(Serialize, Deserialize)]
+pub struct GpuCost {
+    pub device: String,
+    pub uploads: u64,
+    pub downloads: u64,
+    pub bytes: u64,
+    pub transfer_seconds: f64,
+    pub kernel_seconds: f64,
+    /// Only Oclgrind has these.
+    pub counts: Option<Counts>,
+}
+
+/// The file, the text and the constants of a [`Program`].
+#[derive(PartialEq, Serialize, Deserialize)]
+pub struct Source(String, String, Vec<(String, i64)>);
+
+impl From<Program> for Source {
+    fn from(Program { file, source, constants }: Program) -> Self {
+        Self(file, source, constants)
+    }
+}
+
+impl From<Source> for Program {
+    fn from(Source(file, source, constants): Source) -> Self {
+        Self { file, source, constants }
+    }
 }
 
 #[derive(Serialize, Deserialize)]

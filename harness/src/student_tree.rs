@@ -33,6 +33,7 @@ const FILES: &[&str] = &[
     "book/Cargo.toml",
     "book/book.toml",
     "book/theme/head.hbs",
+    "framework/opencl/build.rs",
 ];
 
 /// Each gives its manifest and its `src/`.
@@ -40,6 +41,7 @@ const CRATES: &[&str] = &[
     "framework/function",
     "framework/macros",
     "framework/npy",
+    "framework/opencl",
     "framework/runtime",
     "harness",
     "reference",
@@ -53,6 +55,7 @@ const FOLDERS: &[(&str, &[&str])] = &[
     ("book/tests", &["rs"]),
     ("framework/function/examples", &["rs"]),
     ("framework/npy/tests", &["rs"]),
+    ("framework/opencl/tests/gpu", &["rs", "cl"]),
     ("framework/runtime/examples", &["rs"]),
     ("framework/runtime/tests/runtime", &["rs", "c"]),
 ];

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use thalweg::abi::Code;
 use thalweg::device::Serial;
 use thalweg::{Cause, Context, Data, Error, Options, Role, Shape};
-use thalweg_reference::{Inputs, Random};
+use thalweg_reference::{Cost, Inputs, Random};
 
 use crate::case::Case;
 use crate::lab::Subject;
@@ -126,6 +126,11 @@ impl<'a> Task<'a> {
     /// Their size together.
     pub fn bytes(&self) -> usize {
         self.arrays().map(|data| data.bytes().len()).sum()
+    }
+
+    /// The least that the call costs.
+    pub fn cost(&self) -> Cost {
+        (self.subject.problem.cost)(&self.inputs)
     }
 
     /// Private arrays of zeros, shaped as the outputs are.

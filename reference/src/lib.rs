@@ -3,6 +3,7 @@
 //! A lab has one module in `labs/`, which lists a [`Problem`] for each function that students
 //! write. With the lab's `lab.toml`, that is all that the harness knows of it.
 
+mod cost;
 mod estimate;
 mod inputs;
 mod labs;
@@ -10,6 +11,7 @@ mod random;
 mod self_test;
 pub mod yardstick;
 
+pub use cost::Cost;
 pub use estimate::Estimate;
 pub use inputs::Inputs;
 pub use labs::problems;
@@ -36,12 +38,3 @@ pub struct Problem {
 /// Gives the right value of one number, from the position of its output among the outputs and its
 /// own position in row-major order.
 pub type Oracle<'a> = Box<dyn Fn(usize, usize) -> Estimate + Sync + 'a>;
-
-/// The arithmetic of a call. Its least memory traffic is the size of its arrays.
-#[derive(Clone, Copy, Debug)]
-pub enum Cost {
-    /// This many floating-point operations.
-    Flops(usize),
-    /// This many items of other work, such as `keys`.
-    Items(usize, &'static str),
-}

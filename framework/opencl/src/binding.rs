@@ -45,7 +45,8 @@ impl Declared {
     pub fn bind(&self, function: &Function) -> Result<Binding, String> {
         let (name, parameters) = (&self.name, function.parameters());
         let declared = element(&self.type_name);
-        let must_be = |wanted: String| Err(format!("`{name}` must be declared as `{wanted}{name}`"));
+        let must_be =
+            |wanted: String| Err(format!("`{name}` must be declared as `{wanted}{name}`"));
         if self.space == Space::Local {
             return Err(format!("declare the local array `{name}` inside the kernel's body"));
         }
@@ -55,8 +56,12 @@ impl Declared {
             let holds = declared.is_none_or(|declared| declared.lane() == element.lane());
             let is_read_only = self.is_const || self.space == Space::Constant;
             let (fits, form) = match role {
-                Role::SCALAR => (self.space == Space::Private && declared == Some(element), ["", " "]),
-                Role::INPUT => (self.space != Space::Private && is_read_only && holds, ["global const ", " *"]),
+                Role::SCALAR => {
+                    (self.space == Space::Private && declared == Some(element), ["", " "])
+                }
+                Role::INPUT => {
+                    (self.space != Space::Private && is_read_only && holds, ["global const ", " *"])
+                }
                 Role::OUTPUT => (self.space == Space::Global && holds, ["global ", " *"]),
                 _ => return Err(format!("`{name}` is a list. Pass it to a kernel as an array")),
             };
@@ -70,7 +75,9 @@ impl Declared {
             return Err(format!("`{name}` is no array, scalar or axis of {function}"));
         };
         match declared.filter(|kind| !kind.is_float() && kind.width == 1) {
-            Some(kind) if self.space == Space::Private => Ok(Binding::Axis { parameter, axis, kind }),
+            Some(kind) if self.space == Space::Private => {
+                Ok(Binding::Axis { parameter, axis, kind })
+            }
             _ => must_be("int ".into()),
         }
     }
@@ -93,7 +100,8 @@ pub(crate) fn type_name(Type { kind, bits, width }: Type) -> String {
 /// Undoes [`type_name`]. A vector may be wider than an array's element can be.
 fn element(name: &str) -> Option<Type> {
     let name = name.replace("unsigned ", "u");
-    let lanes = [b'u', b'i', b'f'].map(|kind| [8, 16, 32, 64].map(|bits| Type { kind, bits, width: 1 }));
+    let lanes =
+        [b'u', b'i', b'f'].map(|kind| [8, 16, 32, 64].map(|bits| Type { kind, bits, width: 1 }));
     let lanes = lanes.into_iter().flatten().filter(|lane| lane.is_valid());
     let mut all = lanes.flat_map(|lane| [1, 2, 3, 4, 8, 16].map(|width| Type { width, ..lane }));
     all.find(|&kind| type_name(kind) == name)
@@ -107,7 +115,8 @@ mod tests {
 
     #[test]
     fn types_have_their_opencl_names() {
-        for (kind, name) in [(u8::TYPE, "uchar"), (i64::TYPE, "long"), (<[f32; 4]>::TYPE, "float4")] {
+        for (kind, name) in [(u8::TYPE, "uchar"), (i64::TYPE, "long"), (<[f32; 4]>::TYPE, "float4")]
+        {
             assert_eq!((type_name(kind).as_str(), element(name)), (name, Some(kind)));
         }
         assert_eq!([element("unsigned int"), element("body")], [Some(u32::TYPE), None]);

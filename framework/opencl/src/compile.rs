@@ -10,12 +10,11 @@ use crate::{Facts, refused};
 /// Version 1.2 is the one that every device has. The second option keeps the parameters' names.
 const OPTIONS: &std::ffi::CStr = c"-cl-std=CL1.2 -cl-kernel-arg-info";
 
-/// Compiles a program for a device. An error is put down to `function`.
+/// Compiles a program for a device.
 pub(crate) fn compile(
     context: &core::Context,
     device: &Facts,
     Program { file, source, constants }: &Program,
-    function: &str,
 ) -> Result<core::Program> {
     let defines = constants.iter().map(|(name, value)| format!("#define {name} ({value})\n"));
     let text = format!("{}#line 1 {file:?}\n{source}\n", String::from_iter(defines));
@@ -33,7 +32,7 @@ pub(crate) fn compile(
         return Err(device.lacks_f64(file));
     }
     let location = first_error_line(&log, file).map(|line| Location { file: file.clone(), line });
-    Err(Failure { location, ..Failure::new(function, Cause::KernelBuild, log.trim().into()) }.into())
+    Err(Failure { location, ..Failure::new(file, Cause::KernelBuild, log.trim().into()) }.into())
 }
 
 /// Compilers order the words differently, but all write `FILE:LINE:` on the line of an error.

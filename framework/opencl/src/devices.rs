@@ -14,9 +14,7 @@ pub enum Missing {
     #[error("OpenCL is not installed. Run `sudo apt install pocl-opencl-icd`")]
     Loader,
     /// No driver is registered with it.
-    #[error(
-        "OpenCL has no driver. Install your GPU's, or run `sudo apt install pocl-opencl-icd`"
-    )]
+    #[error("OpenCL has no driver. Install your GPU's, or run `sudo apt install pocl-opencl-icd`")]
     Platform,
     /// No driver finds its hardware.
     #[error(

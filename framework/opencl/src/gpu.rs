@@ -6,7 +6,7 @@ use std::time::Duration;
 use ocl::core::{self, CommandQueueProperties, ContextProperties, Event, ProfilingInfo};
 use parking_lot::Mutex;
 use thalweg::accelerator::{Buffer, Launch, Rows};
-use thalweg::{Accelerator, Program, Result, Shape, Type};
+use thalweg::{Accelerator, Error, Failure, Program, Result, Shape, Type};
 
 use crate::compile::compile;
 use crate::kernel::Kernel;
@@ -23,14 +23,13 @@ pub struct Gpu {
     pub(crate) context: core::Context,
     queue: core::CommandQueue,
     /// Found by all of their text and constants, so that no edit is missed.
-    programs: Mutex<Vec<Compiled>>,
+    programs: Mutex<Vec<(Program, Result<Compiled>)>>,
     stock: Arc<Mutex<Stock>>,
     /// The launches whose time has yet to be asked for, if they are timed.
     launches: Option<Mutex<Vec<Event>>>,
 }
 
 struct Compiled {
-    source: Program,
     program: core::Program,
     kernels: Vec<Kernel>,
 }
@@ -69,10 +68,9 @@ impl Gpu {
         &self.queue
     }
 
-    /// Compiles a program to machine code now, and not at its first launch. An error is put down to
-    /// `function`.
-    pub fn prepare(&self, program: &Program, function: &str) -> Result<()> {
-        self.with_program(program, function, |compiled| {
+    /// Compiles a program to machine code now, and not at its first launch.
+    pub fn prepare(&self, program: &Program) -> Result<()> {
+        self.with_program(program, &program.file, |compiled| {
             // PoCL puts off its last stage until a launch, or until it is asked for the result.
             let binaries = core::get_program_info(&compiled.program, core::ProgramInfo::Binaries);
             binaries.map(drop).map_err(refused)
@@ -90,11 +88,14 @@ impl Gpu {
         let launches = self.launches.as_ref().map(|all| std::mem::take(&mut *all.lock()));
         let time = |event: &Event| {
             let at = |moment| core::get_event_profiling_info(event, moment)?.time();
-            Ok(Duration::from_nanos(at(ProfilingInfo::End)?.saturating_sub(at(ProfilingInfo::Start)?)))
+            Ok(Duration::from_nanos(
+                at(ProfilingInfo::End)?.saturating_sub(at(ProfilingInfo::Start)?),
+            ))
         };
         launches.iter().flatten().map(time).sum::<Result<_, _>>().map_err(refused)
     }
 
+    /// Does a job on the compiled program. A compiler's error is put down to `function`.
     fn with_program(
         &self,
         source: &Program,
@@ -102,11 +103,19 @@ impl Gpu {
         job: impl FnOnce(&mut Compiled) -> Result<()>,
     ) -> Result<()> {
         let mut programs = self.programs.lock();
-        if let Some(known) = programs.iter_mut().find(|known| known.source == *source) {
-            return job(known);
-        }
-        let program = compile(&self.context, &self.facts, source, function)?;
-        job(programs.push_mut(Compiled { source: source.clone(), program, kernels: Vec::new() }))
+        let known = programs.iter().position(|(known, _)| known == source);
+        let (_, compiled) = match known {
+            Some(position) => &mut programs[position],
+            None => {
+                let program = compile(&self.context, &self.facts, source);
+                let compiled = program.map(|program| Compiled { program, kernels: Vec::new() });
+                programs.push_mut((source.clone(), compiled))
+            }
+        };
+        job(compiled.as_mut().map_err(|error| match error.clone() {
+            Error::Function(failure) => Failure { function: function.into(), ..*failure }.into(),
+            other => other,
+        })?)
     }
 
     fn start(&self, kernel: &Kernel, launch: &Launch) -> Result<()> {
@@ -118,8 +127,19 @@ impl Gpu {
         let (mut event, group) = (Event::null(), Some(launch.shape.group));
         let wanted = self.launches.as_ref().map(|_| &mut event);
         // SAFETY: a kernel is trusted as the rest of its library is.
-        unsafe { core::enqueue_kernel(&self.queue, &kernel.handle, 3, None, &items, group, NO_WAIT, wanted) }
-            .map_err(refused)?;
+        unsafe {
+            core::enqueue_kernel(
+                &self.queue,
+                &kernel.handle,
+                3,
+                None,
+                &items,
+                group,
+                NO_WAIT,
+                wanted,
+            )
+        }
+        .map_err(refused)?;
         self.launches.iter().zip([event]).for_each(|(all, event)| all.lock().push(event));
         Ok(())
     }
@@ -139,8 +159,18 @@ impl Accelerator for Gpu {
             return Ok(());
         }
         // SAFETY: the call blocks, so `from` outlives the copy.
-        unsafe { core::enqueue_write_buffer(&self.queue, Allocation::of(to), true, 0, from, NO_WAIT, NO_EVENT) }
-            .map_err(refused)
+        unsafe {
+            core::enqueue_write_buffer(
+                &self.queue,
+                Allocation::of(to),
+                true,
+                0,
+                from,
+                NO_WAIT,
+                NO_EVENT,
+            )
+        }
+        .map_err(refused)
     }
 
     fn download(&self, from: &Buffer, to: &mut [u8]) -> Result<()> {
@@ -148,8 +178,18 @@ impl Accelerator for Gpu {
             return Ok(());
         }
         // SAFETY: the call blocks, so `to` outlives the copy.
-        unsafe { core::enqueue_read_buffer(&self.queue, Allocation::of(from), true, 0, to, NO_WAIT, NO_EVENT) }
-            .map_err(refused)
+        unsafe {
+            core::enqueue_read_buffer(
+                &self.queue,
+                Allocation::of(from),
+                true,
+                0,
+                to,
+                NO_WAIT,
+                NO_EVENT,
+            )
+        }
+        .map_err(refused)
     }
 
     fn copy(&self, from: Rows, to: Rows, count: usize, bytes: usize) -> Result<()> {
@@ -166,16 +206,24 @@ impl Accelerator for Gpu {
     fn launch(&self, launch: &Launch) -> Result<()> {
         let function = launch.function;
         let is_f64 = |p: &&thalweg::Parameter| p.element.is_float() && p.element.bits == 64;
-        if let Some(wide) = function.parameters().iter().find(is_f64).filter(|_| !self.facts.has_f64) {
+        if let Some(wide) =
+            function.parameters().iter().find(is_f64).filter(|_| !self.facts.has_f64)
+        {
             return Err(self.facts.lacks_f64(&format!("`{}` of `{}`", wide.name, function.name())));
         }
         let source = function.program().expect("only kernels are launched");
-        self.with_program(source, function.name(), |Compiled { program, kernels, .. }| {
-            match kernels.iter().find(|kernel| kernel.is_for(function)) {
+        self.with_program(
+            source,
+            function.name(),
+            |Compiled { program, kernels, .. }| match kernels
+                .iter()
+                .find(|kernel| kernel.is_for(function))
+            {
                 Some(kernel) => self.start(kernel, launch),
-                None => self.start(kernels.push_mut(Kernel::new(program, &self.facts, function)?), launch),
-            }
-        })
+                None => self
+                    .start(kernels.push_mut(Kernel::new(program, &self.facts, function)?), launch),
+            },
+        )
     }
 
     fn finish(&self) -> Result<()> {

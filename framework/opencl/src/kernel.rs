@@ -56,13 +56,19 @@ impl Kernel {
     }
 
     /// Checks the work-group, and returns the work-items in whole groups.
-    pub fn items(&self, device: &Facts, Launch { function, shape, .. }: &Launch) -> Result<[usize; 3]> {
+    pub fn items(
+        &self,
+        device: &Facts,
+        Launch { function, shape, .. }: &Launch,
+    ) -> Result<[usize; 3]> {
         let (group, name) = (shape.group, &device.name);
         let size = group.iter().fold(1_usize, |size, &axis| size.saturating_mul(axis));
         let limit = self.max_group.min(device.max_group);
         let problem = match () {
             _ if size == 0 => "is empty".into(),
-            _ if size > limit => format!("has {size} work-items, but {name} allows this kernel {limit}"),
+            _ if size > limit => {
+                format!("has {size} work-items, but {name} allows this kernel {limit}")
+            }
             _ if group.iter().zip(&device.max_axes).any(|(axis, limit)| axis > limit) => {
                 format!("is too long on one axis: {name} allows {:?}", device.max_axes)
             }
@@ -81,18 +87,24 @@ impl Kernel {
         for (index, binding) in (0..).zip(&self.bindings) {
             let set = |value| core::set_kernel_arg(&self.handle, index, value).map_err(refused);
             // SAFETY: OpenCL copies the bytes at once, and checks their number.
-            let raw = |bytes: &[u8]| unsafe { ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false) };
+            let raw = |bytes: &[u8]| unsafe {
+                ArgVal::from_raw(bytes.len(), bytes.as_ptr().cast(), false)
+            };
             match *binding {
                 Binding::Parameter(parameter) => match operands[parameter] {
                     Operand::Values(bytes) => set(raw(bytes))?,
                     Operand::Array(buffer, _) => set(ArgVal::mem(Allocation::of(buffer)))?,
                 },
                 Binding::Axis { parameter, axis, kind } => {
-                    let Operand::Array(_, shape) = operands[parameter] else { unreachable!("it has axes") };
+                    let Operand::Array(_, shape) = operands[parameter] else {
+                        unreachable!("it has axes")
+                    };
                     let limit = u64::MAX >> (64 - kind.bits + u8::from(kind.kind == b'i'));
                     if shape[axis] as u64 > limit {
-                        let (name, kind) = (&function.parameters()[parameter].axes[axis], type_name(kind));
-                        let why = format!("`{name}` is {}, but `{kind}` ends at {limit}", shape[axis]);
+                        let (name, kind) =
+                            (&function.parameters()[parameter].axes[axis], type_name(kind));
+                        let why =
+                            format!("`{name}` is {}, but `{kind}` ends at {limit}", shape[axis]);
                         return Err(failure(function, Cause::InvalidKernel, why));
                     }
                     set(raw(&(shape[axis] as u64).to_le_bytes()[..kind.size()]))?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use serde_json::json;
-use thalweg_harness::events::{Sheet, Status};
+use thalweg_harness::events::Sheet;
 use thalweg_harness::report::plain;
 
 /// The feedback, and then the result line, which must be the last thing that is printed.
@@ -10,7 +10,7 @@ use thalweg_harness::report::plain;
 /// Each step is a problem of the same name. A held step is left out, so it gets no score. Autolab
 /// takes no line without a score, so it is an error if every step is held.
 pub fn line(sheet: &Sheet, feedback: &str) -> Result<String> {
-    let judged = sheet.steps.iter().filter(|step| step.status != Status::Held);
+    let judged = sheet.steps.iter().filter(|step| !step.status.is_held());
     // Autolab puts quotes round any word that a colon follows, even inside a string.
     let key = |name: &str| json!(name).to_string().replace(':', "\\u003a");
     let scores = Vec::from_iter(judged.map(|step| format!("{}:{}", key(&step.name), step.score)));

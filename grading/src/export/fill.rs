@@ -6,12 +6,13 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail, ensure};
+use thalweg_harness::report::count;
 
 use crate::gradebook::Gradebook;
 use crate::gradebook::directory::{Found, keys};
 use crate::gradebook::row::{hundredths, label};
 use crate::gradebook::table::{Line, Table, number};
-use crate::gradebook::text::{count, one_line};
+use crate::gradebook::text::one_line;
 use crate::student::Student;
 
 /// A filled sheet.

@@ -23,7 +23,7 @@ pub fn results(sheet: &Sheet, feedback: &str) -> Value {
 
 fn test(step: &StepResult) -> Value {
     let (name, note) = (format!("{}: {}", step.name, step.title), plain(&step.note));
-    if step.status == Status::Held {
+    if step.status.is_held() {
         let held = format!("Held: {} points are neither earned nor lost yet.", step.max_score);
         let output = format!("{held}\n{note}");
         return json!({ "name": format!("{name} (held)"), "output": output.trim_end() });

@@ -42,7 +42,7 @@ fn steps(sheet: &Sheet) -> Vec<TestCase> {
         let status = match step.status {
             Status::Passed => TestCaseStatus::success(),
             Status::Short | Status::Failed => failure(),
-            Status::Blocked | Status::Held => TestCaseStatus::skipped(),
+            Status::Blocked | Status::Held | Status::Skipped => TestCaseStatus::skipped(),
         };
         case(&step.name, status, &step.note)
     });

@@ -10,9 +10,10 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use thalweg_harness::build::Sources;
 use thalweg_harness::lab::Lab;
+use thalweg_harness::report::count;
 
 use crate::gradebook::row::label;
-use crate::gradebook::text::{count, csv};
+use crate::gradebook::text::csv;
 use crate::record::{Results, file_name};
 
 /// Files of code, by their paths in the lab.

@@ -12,11 +12,11 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use thalweg_harness::build::Sources;
-use thalweg_harness::course::{Course, split_id};
+use thalweg_harness::course::Course;
 use thalweg_harness::diagnosis::Diagnosis;
 use thalweg_harness::digest;
 use thalweg_harness::events::{Sheet, Status, StepResult, Verdict};
-use thalweg_harness::lab::{Lab, Manifest};
+use thalweg_harness::lab::{Lab, Manifest, module_name};
 use thalweg_harness::report::Text;
 use thalweg_harness::runner::{self, Scope, Settings, Submission};
 
@@ -51,11 +51,12 @@ impl Grader {
     /// The hash of all that decides the counted points. Wording and speed bands do not.
     pub fn rubric(&self) -> Result<String> {
         let Manifest { editable, functions, steps, .. } = &self.lab.manifest;
-        let steps = steps.iter().map(|s| (&s.name, &s.function, s.points, &s.correct, &s.parallel));
+        let steps = steps
+            .iter()
+            .map(|s| (&s.name, &s.function, s.on, s.points, &s.correct, &s.parallel, &s.counts));
         let rubric =
             serde_json::to_string(&(editable, functions, Vec::from_iter(steps), self.seed))?;
-        let module =
-            format!("reference/src/labs/{}.rs", split_id(&self.lab.id).1.replace('-', "_"));
+        let module = format!("reference/src/labs/{}.rs", module_name(&self.lab.id));
         Ok(digest([
             rubric.into_bytes(),
             fs::read(self.course.root.join(module)).unwrap_or_default(),
@@ -64,11 +65,12 @@ impl Grader {
 
     pub fn sources(&self, files: &BTreeMap<String, String>) -> Sources {
         Sources { dir: Path::new("labs").join(&self.lab.id), files: files.clone() }
+            .complete(&self.lab)
     }
 
     /// Fails unless the sandbox and the hidden cases let right code through. Otherwise a fault in
-    /// either would give the whole class zeros.
-    pub fn prove(&self, builds: &Path) -> Result<()> {
+    /// either would give the whole class zeros. Returns how many steps this machine skips.
+    pub fn prove(&self, builds: &Path) -> Result<usize> {
         let solution = solution_dir(&self.course, &self.lab);
         let is_solved = solution.is_dir();
         let sources = Sources::read(&self.lab, if is_solved { &solution } else { &self.lab.dir })?;
@@ -79,7 +81,7 @@ impl Grader {
             self.wall.name(),
             Text::of_sheet(&self.lab, &sheet)
         );
-        Ok(())
+        Ok(sheet.count(Status::Skipped))
     }
 
     /// Judges all that is counted, and holds the steps of speed. `builds` is this submission's own.
@@ -106,7 +108,7 @@ impl Grader {
         let bands = |manifest: &Manifest| {
             serde_json::to_value(Vec::from_iter(manifest.steps.iter().map(|s| &s.speed))).ok()
         };
-        mark.sheet.held > 0.0 || bands(&mark.manifest) != bands(&self.lab.manifest)
+        mark.sheet.count(Status::Held) > 0 || bands(&mark.manifest) != bands(&self.lab.manifest)
     }
 
     /// Times a marked submission. Nothing else may run meanwhile.

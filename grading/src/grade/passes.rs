@@ -5,7 +5,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
-use thalweg_harness::report::plain;
+use thalweg_harness::events::Status;
+use thalweg_harness::report::{count, plain};
 
 use super::grader::Grader;
 use super::shard::Shard;
@@ -82,18 +83,33 @@ impl Passes<'_> {
         Ok(ids)
     }
 
-    /// Marks the counted steps of those that have no current mark, or on which the grader failed.
+    /// Marks the counted steps of those that have no current mark, on which the grader failed, or
+    /// whose mark skipped a step that this machine can now run.
     pub fn mark(&self, ids: &[String], jobs: usize, keep_builds: bool) -> Result<()> {
-        let ids = self.select(ids, |record| !record.is_current || record.error.is_some())?;
-        if !ids.is_empty() {
-            self.grader.prove(&self.builds.join(".solution"))?;
+        let due = |unavoidable: usize| {
+            self.select(ids, |record| {
+                let skipped =
+                    record.mark.as_ref().map_or(0, |mark| mark.sheet.count(Status::Skipped));
+                !record.is_current || record.error.is_some() || skipped > unavoidable
+            })
+        };
+        if due(0)?.is_empty() {
+            return Ok(());
         }
+        let skipped = self.grader.prove(&self.builds.join(".solution"))?;
+        if skipped > 0 {
+            println!(
+                "This machine cannot run {}, so their points are held. `thalweg doctor` says what to install. Then run this again.",
+                count(skipped, "step")
+            );
+        }
+        let ids = due(skipped)?;
         let (done, failure) = (AtomicUsize::new(0), Mutex::new(None));
         parallel::for_each(&ids, jobs, |id| {
             let label =
                 || format!("marked {}/{}", done.fetch_add(1, Ordering::Relaxed) + 1, ids.len());
             match self.update(id, label, |record, builds| self.grader.mark(&record.files, builds)) {
-                Ok(Some(mark)) if keep_builds && mark.sheet.held > 0.0 => {}
+                Ok(Some(mark)) if keep_builds && self.grader.needs_timing(&mark) => {}
                 Ok(_) => self.forget_build(id),
                 Err(error) => *failure.lock().expect("no holder panics") = Some(error),
             }

@@ -1,9 +1,10 @@
 //! What a student is told: the public feedback, the adjustments and the final mark.
 
+use thalweg_harness::report::count;
 use thalweg_harness::report::plain;
 
 use super::row::{Row, Standing, hundredths, label};
-use super::text::{count, one_line};
+use super::text::one_line;
 use crate::record::Record;
 
 /// A student's feedback. `record` is the one that counts for the student.

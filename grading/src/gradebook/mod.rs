@@ -90,7 +90,7 @@ impl Gradebook {
         } else if class.late_penalty > 0.0 && class.due.is_none() && has_times {
             warnings.push("The download's times are not used, as there is no `due`.".into());
         } else if class.due.is_some() && undated > 0 {
-            let students = text::count(undated, "student");
+            let students = thalweg_harness::report::count(undated, "student");
             warnings.push(format!("There is no time for {students}. Give `days_late` if late."));
         }
         (Self { lab: lab.clone(), records: fingerprint.clone(), rows }, warnings)

@@ -5,13 +5,14 @@
 use std::cmp::Reverse;
 
 use thalweg_harness::events::Status;
+use thalweg_harness::report::count;
 
 use super::Gradebook;
 use super::row::hundredths;
 use super::submission::Survey;
 use super::summary::Summary;
 use super::tally::{StepTally, Tally};
-use super::text::{count, markup};
+use super::text::markup;
 
 /// The whole page.
 pub fn page(book: &Gradebook, survey: &Survey, summary: &Summary) -> String {
@@ -71,8 +72,9 @@ fn distribution(book: &Gradebook) -> String {
 
 fn pass_rates(steps: &[StepTally]) -> String {
     let rows = steps.iter().map(|step| {
-        let [passed, short, failed, blocked, held] =
-            [Status::Passed, Status::Short, Status::Failed, Status::Blocked, Status::Held]
+        let held = step.statuses.iter().filter(|status| status.is_held()).count();
+        let [passed, short, failed, blocked] =
+            [Status::Passed, Status::Short, Status::Failed, Status::Blocked]
                 .map(|status| step.statuses.iter().filter(|&&each| each == status).count());
         let counts = [passed, short, failed, blocked, held].map(|number| number.to_string());
         [&[step_name(step), bar(passed, step.statuses.len() - held)], &counts[..]].concat()

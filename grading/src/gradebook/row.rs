@@ -6,11 +6,12 @@ use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use thalweg_harness::report::count;
 
 use super::class::{Class, Terms};
 use super::people::Person;
 use super::submission::Submission;
-use super::text::{count, one_line};
+use super::text::one_line;
 use crate::student::{Entry, Problem, Student};
 
 /// Where a student's mark stands.

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use thalweg_harness::report::count;
 
 use super::Gradebook;
 use super::row::{Standing, label};
 use super::submission::Submission;
-use super::text::{count, one_line};
+use super::text::one_line;
 
 /// The counts by status, and all that needs the instructor's attention.
 pub struct Summary {

@@ -29,8 +29,3 @@ pub fn csv<const N: usize>(
     rows.into_iter().try_for_each(|row| writer.write_record(row.map(cell)))?;
     Ok(writer.into_inner()?)
 }
-
-/// Such as `1 day` or `3 days`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

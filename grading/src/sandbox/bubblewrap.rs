@@ -7,8 +7,7 @@ use super::{NOBODY, SYSTEM};
 
 pub(super) fn command(program: &Path, readable: &[&Path], writable: Option<&Path>) -> Command {
     // The command gets a search path of its own, so this one is used now.
-    let search = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::env::split_paths(&search).map(|dir| dir.join("bwrap")).find(|p| p.is_file());
+    let found = which::which("bwrap");
     let (mut command, nobody) = (Command::new(found.unwrap_or("bwrap".into())), NOBODY.to_string());
     command.args(["--unshare-all", "--unshare-user", "--uid", &nobody, "--gid", &nobody]);
     command.args(["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--proc", "/proc"]);

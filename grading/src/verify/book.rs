@@ -86,7 +86,7 @@ pub(super) fn chapter(Subject { course, lab, arguments }: Subject) -> Result<()>
 
 /// What a step asks for.
 fn demand(step: &Step) -> String {
-    let function = &step.function;
+    let function = step.on.version_of(&step.function);
     match step.goal() {
         Goal::Correct(goal) => {
             let named = goal.cases.keys().map(|name| format!("*{name}*"));
@@ -99,6 +99,19 @@ fn demand(step: &Step) -> String {
             "`{function}` has work over span of {} or more, and work of at most {} times its arrays",
             goal.parallelism, goal.work
         ),
+        Goal::Counts(goal) => {
+            let limits = [
+                goal.busiest
+                    .map(|most| format!("a busiest work-item of at most {}%", most * 100.0)),
+                goal.coalescing.map(|least| format!("coalescing of {}% or more", least * 100.0)),
+                goal.traffic.map(|most| format!("traffic of at most {most} times its arrays")),
+                goal.transfers.map(|most| format!("at most {most} transfers")),
+            ];
+            format!(
+                "`{function}` has {}",
+                Vec::from_iter(limits.into_iter().flatten()).join(", and ")
+            )
+        }
         Goal::Speed(goal) => {
             let yardstick = goal.yardstick.description();
             format!(

@@ -8,6 +8,7 @@ use thalweg_harness::events::{Event, Sheet, Status};
 use thalweg_harness::fault::Fault;
 use thalweg_harness::report::{Text, describe};
 use thalweg_harness::runner::{self, Scope, Settings, Submission};
+use thalweg_harness::supervisor::Unavailable;
 
 use super::{Subject, book};
 use crate::staff_files::{self, Variant, solution_dir};
@@ -34,6 +35,11 @@ impl Subject<'_> {
             &[],
             &mut sink,
         )?;
+        if let [only] = &sheet.steps[..]
+            && only.status == Status::Skipped
+        {
+            return Err(Unavailable(only.note.clone()).into());
+        }
         Ok((sheet, warnings))
     }
 
@@ -75,7 +81,11 @@ pub(super) fn solution(subject: Subject) -> Result<()> {
     let (sheet, warnings) =
         subject.run(staff_files::solution(subject.course, subject.lab)?, &settings)?;
     ensure!(warnings.is_empty(), "it builds with warnings:\n{warnings}");
-    subject.expect(sheet.score == sheet.max_score, &sheet, "it should earn every counted point")
+    subject.expect(
+        sheet.score + sheet.held == sheet.max_score,
+        &sheet,
+        "it should earn every counted point",
+    )
 }
 
 pub(super) fn speed(subject: Subject) -> Result<()> {

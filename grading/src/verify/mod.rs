@@ -14,6 +14,7 @@ use thalweg_harness::course::Course;
 use thalweg_harness::events::Verdict;
 use thalweg_harness::lab::Lab;
 use thalweg_harness::report::plain;
+use thalweg_harness::supervisor::Unavailable;
 
 use crate::parallel;
 use crate::staff_files::Variant;
@@ -81,12 +82,15 @@ pub fn verify(course: &Course, arguments: &Arguments) -> Result<Verdict> {
         }
     }
 
-    let [passed, failed] = [0, 0].map(AtomicUsize::new);
+    let [passed, skipped, failed] = [0, 0, 0].map(AtomicUsize::new);
     for (mut checks, threads) in [(together, parallel::cores()), (alone, 1)] {
         checks.retain(|(name, _)| arguments.only.as_ref().is_none_or(|only| name.contains(only)));
         parallel::for_each(checks, threads, |(name, check)| {
             let (count, line) = match check() {
                 Ok(()) => (&passed, format!("ok      {name}")),
+                Err(error) if error.is::<Unavailable>() => {
+                    (&skipped, format!("skipped {name}: {error}"))
+                }
                 Err(error) => {
                     (&failed, format!("FAILED  {name}: {}", plain(&format!("{error:#}"))))
                 }
@@ -95,8 +99,8 @@ pub fn verify(course: &Course, arguments: &Arguments) -> Result<Verdict> {
             println!("{line}");
         });
     }
-    let [passed, failed] = [passed, failed].map(AtomicUsize::into_inner);
-    anyhow::ensure!(passed + failed > 0, "no check has such a name");
-    println!("{passed} passed, {failed} failed");
+    let [passed, skipped, failed] = [passed, skipped, failed].map(AtomicUsize::into_inner);
+    anyhow::ensure!(passed + skipped + failed > 0, "no check has such a name");
+    println!("{passed} passed, {skipped} skipped, {failed} failed");
     Ok(if failed == 0 { Verdict::Passed } else { Verdict::Failed })
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use thalweg_harness::audit::audit;
 use thalweg_harness::course::split_id;
-use thalweg_harness::lab::Step;
+use thalweg_harness::lab::{Step, Target, Yardstick};
 use thalweg_harness::runner::Settings;
 
 use super::Subject;
@@ -12,6 +12,10 @@ use crate::staff_files::{Variant, solution_dir};
 /// The most that a copy of the reference may earn, from lab 02 on.
 const SEQUENTIAL_POINTS: u32 = 30;
 
+/// The most points that a doubling of speed may earn against the `stream` yardstick. A shared
+/// machine's memory drifts in speed by half a doubling, and slow code does not drift with it.
+const STREAM_SLOPE: f64 = 2.7;
+
 pub(super) fn rubric(Subject { course, lab, .. }: Subject) -> Result<()> {
     let steps = &lab.manifest.steps;
     ensure!(steps.len() >= 3, "a lab has three steps or more");
@@ -19,23 +23,35 @@ pub(super) fn rubric(Subject { course, lab, .. }: Subject) -> Result<()> {
     if let Some(step) = steps.iter().find(|step| step.hints.is_empty()) {
         anyhow::bail!("the step `{}` has no hint", step.name);
     }
-    for function in lab.manifest.functions.keys() {
-        let first = steps.iter().find(|step| step.function == *function);
+    for Step { function, on, .. } in steps {
+        let first = steps.iter().find(|step| (&step.function, step.on) == (function, *on));
         ensure!(
             first.is_some_and(|step| step.correct.is_some()),
-            "the first step of `{function}` must test its answers"
+            "the first step of `{function}` on each device must test its answers"
         );
     }
+    let slope = |step: &Step| match &step.speed {
+        Some(goal) if goal.yardstick == Yardstick::Stream => {
+            f64::from(step.points) / (goal.full / goal.from).log2()
+        }
+        _ => 0.0,
+    };
+    let slope: f64 = steps.iter().map(slope).sum();
+    ensure!(
+        slope <= STREAM_SLOPE,
+        "against `stream`, a doubling of speed earns {slope:.1} points, over {STREAM_SLOPE}. Give fewer points, or a longer ramp"
+    );
 
     if split_id(&lab.id).0 >= Some(2) {
         // Idle tiles can make a plan look as wide as its work allows, but no wider.
         let stops_a_copy =
             |step: &Step| step.parallel.as_ref().is_some_and(|goal| goal.parallelism > goal.work);
         let is_open = |(position, step): &(usize, &Step)| {
-            step.correct.is_some()
-                || !steps[..=*position]
-                    .iter()
-                    .any(|s| s.function == step.function && stops_a_copy(s))
+            step.on == Target::Cpu
+                && (step.correct.is_some()
+                    || !steps[..=*position]
+                        .iter()
+                        .any(|s| s.function == step.function && stops_a_copy(s)))
         };
         let points: u32 =
             steps.iter().enumerate().filter(is_open).map(|(_, step)| step.points).sum();

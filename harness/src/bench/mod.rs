@@ -4,12 +4,14 @@
 //! same arrays. The worker is stopped for all of that but the call, and the clock is here. A turn in
 //! which some thread had to wait for a core does not count, and is taken again.
 
+mod kernels;
 mod timing;
 mod turns;
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+pub use kernels::KernelTiming;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use thalweg::Data;
 use thalweg_reference::Cost;
@@ -112,17 +114,13 @@ impl<'a> Bench<'a> {
 
         let [_, seconds, _] = quartiles(turns.iter().map(|turn| turn.seconds));
         let [low, speed, high] = quartiles(turns.iter().map(|turn| turn.speed));
-        let (work, unit) = match self.cost() {
-            Cost::Flops(flops) => (flops, "GFLOP/s".into()),
-            Cost::Items(items, name) => (items, format!("G {name}/s")),
-        };
         Ok(Timing {
             case: self.case.summary(),
             cores,
             calls: turns.len(),
             seconds,
-            rate: work as f64 / seconds / 1e9,
-            unit,
+            rate: self.task.cost().amount() as f64 / seconds / 1e9,
+            unit: self.task.cost().unit(),
             gigabytes_per_second: self.task.bytes() as f64 / seconds / 1e9,
             yardstick: self.goal.yardstick,
             speed,
@@ -175,12 +173,8 @@ impl<'a> Bench<'a> {
             .map_err(|found| Box::new(Diagnosis { function, ..*found }))?)
     }
 
-    fn cost(&self) -> Cost {
-        (self.task.subject.problem.cost)(&self.task.inputs)
-    }
-
     fn flops(&self) -> usize {
-        if let Cost::Flops(flops) = self.cost() { flops } else { 0 }
+        if let Cost::Flops(flops) = self.task.cost() { flops } else { 0 }
     }
 
     fn time_yardstick(&mut self) -> Result<Duration> {

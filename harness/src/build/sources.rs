@@ -43,7 +43,15 @@ impl Sources {
                 }
             }
         }
-        Ok(Self::decode(name, files))
+        Ok(Self::decode(name, files).complete(lab))
+    }
+
+    /// Puts an empty file in place of missing OpenCL C, so that only the steps on the GPU fail.
+    pub fn complete(mut self, lab: &Lab) -> Self {
+        for file in lab.manifest.editable.iter().filter(|file| file.ends_with(".cl")) {
+            self.files.entry(file.clone()).or_default();
+        }
+        self
     }
 
     /// Takes files as an editor saved them. A byte-order mark, the line ends, and an accent that
@@ -71,7 +79,9 @@ impl Sources {
 
     /// Turns a line of the built copy into that line of the student's own file.
     pub(crate) fn annotate(&self, location: &mut Location) {
-        let is_named = |(file, _): &(&String, _)| Path::new(&location.file).ends_with(file);
+        // Rust names a file by its whole path, and OpenCL C by its path from `src/`.
+        let named = Path::new("src").join(&location.file);
+        let is_named = |(file, _): &(&String, _)| named.ends_with(file);
         if let Some((file, text)) = self.files.iter().find(is_named) {
             let line = text.lines().nth((location.line as usize).wrapping_sub(1));
             location.text = line.map(|line| line.trim().chars().take(200).collect());

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use thalweg::Data;
-use thalweg_reference::{Cost, Estimate, Oracle, Random};
+use thalweg_reference::{Estimate, Oracle, Random};
 
 use crate::diagnosis::{Cell, Diagnosis, Picture};
 use crate::fault::Fault;
@@ -47,7 +47,7 @@ pub fn compare(
     cuts: &[Vec<usize>],
 ) -> Result<(), Box<Diagnosis>> {
     let oracle = task.subject.problem.oracle.map(|oracle| oracle(&task.inputs));
-    let (Cost::Flops(cost) | Cost::Items(cost, _)) = (task.subject.problem.cost)(&task.inputs);
+    let cost = task.cost().amount();
     for (position, (parameter, data)) in
         task.subject.reference.outputs().zip(&task.outputs).enumerate()
     {

@@ -29,14 +29,16 @@ pub struct Examiner<'a> {
     /// Whether tiles are also run on two threads.
     parallel: bool,
     /// The worker that has run the cases so far.
-    veteran: Option<Worker>,
+    pub(super) veteran: Option<Worker>,
+    /// The one that has run the small ones under Oclgrind.
+    pub(super) watcher: Option<Worker>,
 }
 
 /// One case, ready to be run.
 pub(super) struct Trial<'a> {
     pub task: Task<'a>,
     answer: Answer,
-    limit: Duration,
+    pub limit: Duration,
     /// A checked call on the student's own grid.
     pub call: Call,
 }
@@ -46,7 +48,7 @@ pub(super) type Bits = Vec<Vec<u8>>;
 
 impl<'a> Examiner<'a> {
     pub fn new(launcher: &'a Launcher, parallel: bool) -> Self {
-        Self { launcher, parallel, veteran: None }
+        Self { launcher, parallel, veteran: None, watcher: None }
     }
 
     /// An examiner whose worker has run nothing.
@@ -56,6 +58,9 @@ impl<'a> Examiner<'a> {
 
     /// Checks a case for right answers and the seven rules. `locate` asks for a crash's line.
     pub fn examine(&mut self, subject: Subject, case: &Case, locate: bool) -> Judged<Done> {
+        if self.launcher.opencl.is_some() {
+            return self.examine_kernels(subject, case);
+        }
         let mut veteran =
             self.veteran.take().map_or_else(|| Worker::start(self.launcher, 1), Ok)?;
         let newcomer = Worker::start(self.launcher, 2)?;
@@ -141,7 +146,7 @@ impl<'a> Trial<'a> {
     }
 
     /// Runs the call and checks its outputs, unless they are the same as some `known` to be right.
-    fn run_and_compare(
+    pub fn run_and_compare(
         &mut self,
         worker: &mut Worker,
         call: Call,
@@ -155,7 +160,7 @@ impl<'a> Trial<'a> {
                 Extent::All,
                 &done.cuts,
             );
-            let function = Some(self.task.subject.name().into());
+            let function = worker.function();
             compared.map_err(|diagnosis| Box::new(Diagnosis { function, output, ..*diagnosis }))?;
         }
         Ok(done)

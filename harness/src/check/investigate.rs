@@ -51,9 +51,9 @@ pub fn investigate(
 
     let mut finding =
         Finding { diagnosis: symptom, case: case.clone(), smallest: false, alone: true };
-    let needs_no_case =
-        [Fault::NotWritten, Fault::MissingFunction, Fault::WrongSignature, Fault::TooLarge];
-    if finding.diagnosis.fault.is_costly() || needs_no_case.contains(&finding.diagnosis.fault) {
+    let on_gpu = examiner.launcher.opencl.is_some();
+    let fault = finding.diagnosis.fault;
+    if fault.is_costly() || fault.needs_no_case() || fault == Fault::TooLarge {
         return Ok(finding);
     }
     let symptom = finding.diagnosis.clone();
@@ -64,13 +64,18 @@ pub fn investigate(
 
     finding.alone = again(case, false)?.is_some();
     if finding.alone {
-        let smallest = shrink(subject, case.clone(), |case| Ok(again(case, false)?.is_some()))?;
+        // Each try starts an OpenCL driver anew, which takes long.
+        let tries = if on_gpu { 6 } else { 60 };
+        let smallest =
+            shrink(subject, case.clone(), tries, |case| Ok(again(case, false)?.is_some()))?;
         if let Some(mut diagnosis) = again(&smallest, true)? {
             if let Some((pattern, source)) = pattern.filter(|(_, source)| **source != smallest) {
                 diagnosis.pattern = Some(format!("{pattern}, where {}", source.summary()));
             }
             finding = Finding { diagnosis, case: smallest, smallest: true, alone: true };
         }
+    } else if on_gpu {
+        finding.diagnosis.message += ", but not every time";
     } else if !matches!(symptom.fault, Fault::Race | Fault::KeepsState) {
         finding.diagnosis.rename(Fault::KeepsState);
         finding.diagnosis.message += ", but only after other calls";
@@ -82,7 +87,7 @@ pub fn investigate(
             _ = verdict(explain_change(examiner, subject, case, diagnosis))?
         }
         Fault::WritesOutsideTile | Fault::ReadsOutsideFootprint | Fault::NotFinite
-            if diagnosis.location.is_none() =>
+            if diagnosis.location.is_none() && !on_gpu =>
         {
             if let Err(exact) = verdict(replay_fenced(examiner, subject, shown))?
                 && exact.location.is_some()

@@ -6,6 +6,7 @@
 pub mod compare;
 mod examine;
 mod investigate;
+mod kernels;
 mod shrink;
 
 pub use examine::Examiner;

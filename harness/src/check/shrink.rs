@@ -7,18 +7,17 @@ use proptest::strategy::ValueTree;
 use crate::case::Case;
 use crate::lab::Subject;
 
-/// The most cases that are tried. It is a count, so that a seed always gives the same result.
-const BUDGET: usize = 60;
-
-/// Returns the smallest case found for which `fails` holds, as it must for the given one.
+/// Returns the smallest case found for which `fails` holds, as it must for the given one. The
+/// budget is a count of cases, so that a seed always gives the same result.
 pub fn shrink(
     subject: Subject,
     mut case: Case,
+    budget: usize,
     mut fails: impl FnMut(&Case) -> Result<bool>,
 ) -> Result<Case> {
     let mut tried = vec![case.clone()];
     let mut accept = |case: &mut Case, candidate: Case| -> Result<bool> {
-        if tried.len() > BUDGET || tried.contains(&candidate) {
+        if tried.len() > budget || tried.contains(&candidate) {
             return Ok(*case == candidate);
         }
         tried.push(candidate.clone());

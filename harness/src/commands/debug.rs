@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 use thalweg::device::Serial;
 use thalweg::{Context, Device, Library, Options};
 
-use super::options::{Choice, Common, lab_or_current};
+use super::options::{Choice, Common, On, lab_or_current};
 use super::{judge, print};
 use crate::build::Profile;
 use crate::case::Case;
@@ -68,6 +68,11 @@ pub fn debug(
     Arguments { lab, case, debugger, common }: &Arguments,
 ) -> Result<Verdict> {
     let lab = lab_or_current(course, lab.as_deref())?;
+    ensure!(
+        common.on != Some(On::Gpu),
+        "a debugger cannot step through a kernel. Call `printf` in it, and install Oclgrind for the lines of its faults"
+    );
+    let common = &Common { on: common.on.or(Some(On::Cpu)), ..common.clone() };
     let sheet = judge::sheet(
         course,
         &lab,

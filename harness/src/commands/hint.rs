@@ -39,7 +39,11 @@ pub fn hint(
                 return Ok(Verdict::Failed);
             }
             let progress = Progress::load(course, &lab);
-            match sheet.steps.iter().find(|step| step.status != Status::Passed) {
+            match sheet
+                .steps
+                .iter()
+                .find(|step| step.status != Status::Passed && !step.status.is_held())
+            {
                 Some(open) => Some(lab.step(&open.name)?),
                 None => lab
                     .manifest

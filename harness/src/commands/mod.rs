@@ -2,6 +2,7 @@
 
 mod archive;
 mod debug;
+mod doctor;
 mod hint;
 mod judge;
 mod options;
@@ -53,9 +54,8 @@ enum Command {
     Bench {
         /// A lab's number or name
         lab: String,
-        /// Run only this step
-        #[arg(long)]
-        step: Option<String>,
+        #[command(flatten)]
+        choice: Choice,
         #[command(flatten)]
         common: Common,
     },
@@ -92,6 +92,8 @@ enum Command {
     /// List or check an archive, or convert between archives and NumPy's files
     #[command(subcommand)]
     Archive(archive::Command),
+    /// Show what this machine has, and how to get what it lacks
+    Doctor,
     #[command(name = debug::INFERIOR, hide = true)]
     Inferior(debug::Inferior),
     #[command(name = worker::COMMAND, hide = true)]
@@ -129,14 +131,9 @@ impl Cli {
             Some(Command::Test { lab, choice, common }) => {
                 judge::one(&course()?, &lab, Scope::Test, &choice, &common, json)
             }
-            Some(Command::Bench { lab, step, common }) => judge::one(
-                &course()?,
-                &lab,
-                Scope::Bench,
-                &Choice { step, case: None },
-                &common,
-                json,
-            ),
+            Some(Command::Bench { lab, choice, common }) => {
+                judge::one(&course()?, &lab, Scope::Bench, &choice, &common, json)
+            }
             Some(Command::Score { lab: Some(lab), common }) => {
                 judge::one(&course()?, &lab, Scope::Score, &Choice::default(), &common, json)
             }
@@ -151,6 +148,7 @@ impl Cli {
             }
             Some(Command::Debug(arguments)) => debug::debug(&course()?, &arguments),
             Some(Command::Archive(command)) => archive::run(&command, json),
+            Some(Command::Doctor) => doctor::doctor(json),
             Some(Command::Inferior(arguments)) => debug::inferior(&course()?, &arguments),
             Some(Command::Worker(arguments)) => match worker::main(arguments)? {},
         }

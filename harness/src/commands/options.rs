@@ -8,11 +8,11 @@ use clap::{Args, ValueEnum};
 
 use crate::build::Sources;
 use crate::course::Course;
-use crate::lab::Lab;
+use crate::lab::{Lab, Target};
 use crate::progress;
 use crate::runner::{Scope, Settings, Submission};
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Common {
     /// Take the editable files from this folder
     #[arg(long, value_name = "DIR")]
@@ -20,9 +20,12 @@ pub struct Common {
     /// Use a library that is already built
     #[arg(long, value_name = "FILE", conflicts_with = "from")]
     pub lib: Option<PathBuf>,
-    /// Where the tiles run
-    #[arg(long, value_name = "DEVICE", default_value = "cpu")]
-    pub on: On,
+    /// Where the tiles run. Without this, each step runs on its own device
+    #[arg(long, value_name = "DEVICE")]
+    pub on: Option<On>,
+    /// Fail if a step needs something that is not installed [env: THALWEG_NO_SKIPS]
+    #[arg(long)]
+    pub no_skips: bool,
     /// The seed from which all cases come
     #[arg(long, value_name = "N", default_value_t = Settings::SEED)]
     pub seed: u64,
@@ -47,6 +50,8 @@ pub enum On {
     Serial,
     /// All cores
     Cpu,
+    /// An OpenCL device
+    Gpu,
 }
 
 impl Common {
@@ -65,14 +70,17 @@ impl Common {
     }
 
     pub fn settings(&self, course: &Course, scope: Scope) -> Settings {
-        let serial = self.on == On::Serial;
+        let serial = self.on == Some(On::Serial);
         let mut options = String::from(if serial { " --on serial" } else { "" });
         for (name, path) in [("from", &self.from), ("lib", &self.lib)] {
             options.extend(path.as_deref().map(|path| format!(" --{name} {}", quoted(path))));
         }
         let (seed, repeat, replay) =
             (self.seed, self.repeat.map(NonZeroUsize::get), (program(), options));
-        Settings { seed, serial, repeat, replay, ..Settings::new(course, scope) }
+        let target = self.on.map(|on| if on == On::Gpu { Target::Gpu } else { Target::Cpu });
+        let usual = Settings::new(course, scope);
+        let may_skip = usual.may_skip && !self.no_skips;
+        Settings { seed, serial, target, may_skip, repeat, replay, ..usual }
     }
 }
 

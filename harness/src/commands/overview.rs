@@ -8,6 +8,7 @@ use super::{print, print_json};
 use crate::build::Sources;
 use crate::course::Course;
 use crate::events::{Verdict, round};
+use crate::lab::Target;
 use crate::progress::{Progress, current_lab};
 use crate::report::{BOLD, DIM, GOOD};
 
@@ -45,8 +46,9 @@ pub fn show(course: &Course, json: bool) -> Result<Verdict> {
         lab.as_ref().and_then(|lab| Some((lab, Progress::load(course, lab).next_step(lab)?)));
     lines.push(next.map_or("\nEvery lab has full marks.".into(), |(lab, step)| {
         let verb = if step.speed.is_some() { "score" } else { "test" };
+        let file = if step.on == Target::Gpu { "kernels.cl, and lib.rs" } else { "lib.rs" };
         format!(
-            "\n{BOLD}Next:{BOLD:#} lab {}, step `{}`: {}\n  read  {}\n  edit  labs/{}/src/lib.rs\n  run   {} {verb} {}",
+            "\n{BOLD}Next:{BOLD:#} lab {}, step `{}`: {}\n  read  {}\n  edit  labs/{}/src/{file}\n  run   {} {verb} {}",
             lab.id, step.name, step.title, lab.chapter().display(), lab.id, program(), lab.short_name()
         )
     }));

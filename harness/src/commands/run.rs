@@ -1,28 +1,26 @@
 //! `thalweg run`: a lab's function on the user's own files.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use serde_json::json;
 use thalweg::{Data, Parameter, Role};
-use thalweg_reference::Cost;
 
 use super::options::Common;
 use super::{print, print_json};
-use crate::bench::quartiles;
+use crate::bench::{KernelTiming, quartiles};
 use crate::build::Profile;
 use crate::course::Course;
 use crate::diagnosis::{Judged, verdict};
 use crate::events::{Event, Verdict};
 use crate::fault::Fault;
-use crate::lab::{Lab, Subject, list};
+use crate::lab::{Lab, Subject, Target, list};
 use crate::numbers;
 use crate::protocol::{Call, Mode};
-use crate::report::{Terminal, Text, plain};
+use crate::report::{Terminal, Text, kernel_lines, plain};
 use crate::runner::{Scope, Settings};
-use crate::supervisor::{Launcher, Worker};
+use crate::supervisor::{Launcher, Worker, limits};
 use crate::task::Task;
 
 #[derive(Args)]
@@ -57,8 +55,10 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
     let launcher =
         submission.prepare(course, &settings, Profile::Fast, &mut |event| terminal.show(event));
     terminal.show(Event::Working("running"));
-    let seconds = match verdict(launcher.and_then(|launcher| time(&launcher, &task, &settings)))? {
-        Ok(seconds) => seconds,
+    let timed = launcher.and_then(|launcher| time(&launcher, &task, &settings));
+    let (seconds, kernels) = match verdict(timed)? {
+        Ok(timed) => timed,
+        Err(diagnosis) if diagnosis.fault == Fault::DeviceRefuses => bail!("{}", diagnosis.message),
         Err(diagnosis) => {
             // If the reference refuses it too, the fault is the input's.
             if diagnosis.fault == Fault::RefusesValid {
@@ -85,10 +85,11 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
     }
     if json {
         print_json(
-            &json!({ "verdict": Verdict::Passed, "function": name, "seconds": seconds, "outputs": files }),
+            &json!({ "verdict": Verdict::Passed, "function": name, "seconds": seconds, "gpu": kernels, "outputs": files }),
         );
     } else {
         print(&format!("`{name}` took {:.3} ms.", seconds * 1e3));
+        kernels.iter().flat_map(kernel_lines).for_each(|line| print(&format!("  {line}")));
     }
     Ok(Verdict::Passed)
 }
@@ -151,16 +152,26 @@ fn read_input(input: &Parameter, value: &str) -> Result<Data> {
     Ok(data)
 }
 
-/// The median time of the call.
-fn time(launcher: &Launcher, task: &Task, settings: &Settings) -> Judged<f64> {
+/// The median time of the call and, on the GPU, where that went.
+fn time(
+    launcher: &Launcher,
+    task: &Task,
+    settings: &Settings,
+) -> Judged<(f64, Option<KernelTiming>)> {
+    if settings.target == Some(Target::Gpu) {
+        let timing = KernelTiming::measure(
+            &launcher.on_gpu(&settings.builds)?,
+            task,
+            settings.repeat.unwrap_or(1),
+        )?;
+        return Ok((timing.seconds, Some(timing)));
+    }
     let (mode, threads) = if settings.serial {
         (Mode::Serial, 1)
     } else {
         (Mode::Parallel, rayon::current_num_threads())
     };
-    let (Cost::Flops(cost) | Cost::Items(cost, _)) = (task.subject.problem.cost)(&task.inputs);
-    // Even very slow code does ten million operations in a second.
-    let limit = Duration::from_secs(5 + (cost + task.bytes()) as u64 / 10_000_000);
+    let limit = limits::run_time(task);
     let mut worker = Worker::start(launcher, threads)?;
     worker.bind(task)?;
     worker.freeze();
@@ -169,5 +180,5 @@ fn time(launcher: &Launcher, task: &Task, settings: &Settings) -> Judged<f64> {
         .map(|_| Ok(worker.timed_call(call, limit)?.as_secs_f64()));
     let [_, median, _] = quartiles(times.collect::<Judged<Vec<_>>>()?);
     eprint!("{}", plain(&worker.take_output()?));
-    Ok(median)
+    Ok((median, None))
 }

@@ -29,7 +29,7 @@ pub struct Family {
     pub data: Vec<String>,
 }
 
-/// One graded step. It has exactly one of `correct`, `parallel` and `speed`.
+/// One graded step. It has exactly one of `correct`, `parallel`, `speed` and `counts`.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -39,6 +39,9 @@ pub struct Step {
     pub title: String,
     /// The function that it judges.
     pub function: String,
+    /// Where that runs.
+    #[serde(default)]
+    pub on: Target,
     /// What it is worth.
     pub points: u32,
     /// Hints, from the gentlest to the plainest.
@@ -49,6 +52,19 @@ pub struct Step {
     pub parallel: Option<Parallel>,
     /// Its goal, if that is speed.
     pub speed: Option<Speed>,
+    /// Its goal, if that is kernels that would suit a GPU.
+    pub counts: Option<Counted>,
+}
+
+/// Where a step runs its function.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Target {
+    /// On this machine's cores.
+    #[default]
+    Cpu,
+    /// On an OpenCL device. The function's name then ends in `_gpu`.
+    Gpu,
 }
 
 /// What a step judges.
@@ -60,6 +76,8 @@ pub enum Goal<'a> {
     Parallel(&'a Parallel),
     /// Speed. It needs the function's earlier `correct` and `parallel` steps.
     Speed(&'a Speed),
+    /// Oclgrind's counts. It needs the function's earlier steps on the GPU.
+    Counts(&'a Counted),
 }
 
 /// All the points for passing every case.
@@ -84,6 +102,22 @@ pub struct Parallel {
     pub parallelism: f64,
     /// The most work, as a multiple of the cells in the inputs and outputs.
     pub work: f64,
+}
+
+/// All the points if, on every case, each limit that is given holds. See [`Tally`](crate::events::Tally).
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Counted {
+    /// The named cases.
+    pub cases: IndexMap<String, Recipe>,
+    /// The greatest share of the busiest work-item.
+    pub busiest: Option<f64>,
+    /// The least coalescing.
+    pub coalescing: Option<f64>,
+    /// The most traffic.
+    pub traffic: Option<f64>,
+    /// The most uploads and downloads.
+    pub transfers: Option<u64>,
 }
 
 /// Points along a ramp of speed, which is the yardstick's time over the student's.
@@ -124,14 +158,25 @@ pub struct Recipe {
 
 impl Step {
     pub(super) fn goals(&self) -> impl Iterator<Item = Goal<'_>> {
-        let (correct, parallel) = (self.correct.as_ref(), self.parallel.as_ref());
-        let speed = self.speed.as_ref().map(Goal::Speed);
-        [correct.map(Goal::Correct), parallel.map(Goal::Parallel), speed].into_iter().flatten()
+        let goals = [
+            self.correct.as_ref().map(Goal::Correct),
+            self.parallel.as_ref().map(Goal::Parallel),
+            self.speed.as_ref().map(Goal::Speed),
+            self.counts.as_ref().map(Goal::Counts),
+        ];
+        goals.into_iter().flatten()
     }
 
     /// What it judges.
     pub fn goal(&self) -> Goal<'_> {
         self.goals().next().expect("a lab is checked when it is read")
+    }
+}
+
+impl Target {
+    /// The name of the version of a function that runs here.
+    pub fn version_of(self, function: &str) -> String {
+        format!("{function}{}", if self == Self::Gpu { "_gpu" } else { "" })
     }
 }
 

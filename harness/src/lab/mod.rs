@@ -7,7 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-pub use manifest::{Correct, Family, Goal, Manifest, Parallel, Recipe, Speed, Step, Yardstick};
+pub use manifest::{
+    Correct, Counted, Family, Goal, Manifest, Parallel, Recipe, Speed, Step, Target, Yardstick,
+};
 use thalweg::{Function, Library, Role};
 use thalweg_reference::Problem;
 
@@ -47,7 +49,7 @@ impl Lab {
         let read = || {
             let id = dir.file_name().context("it has no folder")?.to_string_lossy().into_owned();
             let manifest = toml::from_str(&fs::read_to_string(&path)?)?;
-            let module = split_id(&id).1.replace('-', "_");
+            let module = module_name(&id);
             let problems = thalweg_reference::problems(&module).with_context(|| {
                 format!("this program has no reference for it. Add reference/src/labs/{module}.rs, and build again")
             })?;
@@ -109,6 +111,15 @@ impl Lab {
         })
     }
 
+    /// The smallest case on which a function's speed is judged.
+    pub(crate) fn timed_case(&self, function: &str, seed: u64) -> Result<Case> {
+        let mut steps = self.manifest.steps.iter().filter(|step| step.function == function);
+        let goal = steps.find_map(|step| step.speed.as_ref());
+        let goal =
+            goal.with_context(|| format!("`{function}` has no step of speed. Give --case"))?;
+        Case::new(self.subject(function)?, &goal.ladder[0], seed)
+    }
+
     /// Checks the manifest, as is needed again after any change to it.
     pub fn check(&self) -> Result<()> {
         let Manifest { editable, functions, steps, .. } = &self.manifest;
@@ -137,9 +148,24 @@ impl Lab {
     }
 
     fn check_step(&self, step: &Step) -> Result<()> {
-        let kinds = "[step.correct], [step.parallel] and [step.speed]";
+        let kinds = "[step.correct], [step.parallel], [step.speed] and [step.counts]";
         ensure!(step.goals().count() == 1, "give exactly one of {kinds}");
+        let fits = match step.goal() {
+            Goal::Correct(_) => true,
+            Goal::Parallel(_) | Goal::Speed(_) => step.on == Target::Cpu,
+            Goal::Counts(_) => step.on == Target::Gpu,
+        };
+        ensure!(
+            fits,
+            "[step.counts] needs `on = \"gpu\"`, and only [step.correct] may have it too"
+        );
         let (recipes, generated) = match step.goal() {
+            Goal::Counts(Counted { cases, busiest, coalescing, traffic, transfers }) => {
+                let has_limit =
+                    busiest.or(*coalescing).or(*traffic).is_some() || transfers.is_some();
+                ensure!(has_limit, "give `busiest`, `coalescing`, `traffic` or `transfers`");
+                (cases.values().collect(), 0)
+            }
             Goal::Correct(goal) => (Vec::from_iter(goal.cases.values()), goal.generated),
             Goal::Parallel(goal) => (goal.cases.values().collect(), 0),
             Goal::Speed(goal) => {
@@ -187,6 +213,11 @@ impl Subject<'_> {
         }
         Ok(())
     }
+}
+
+/// The name of a lab's module in `reference/src/labs/`.
+pub fn module_name(id: &str) -> String {
+    split_id(id).1.replace('-', "_")
 }
 
 /// Names in a message: "`a`, `b`".

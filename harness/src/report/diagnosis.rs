@@ -34,7 +34,11 @@ pub fn write(out: &mut String, diagnosis: &Diagnosis, chapter: &Path) -> fmt::Re
         return writeln!(out);
     }
 
-    prose(out, "what", message)?;
+    if *fault == Fault::KernelBuildFailed {
+        verbatim(out, "what", &abridge(message))
+    } else {
+        prose(out, "what", message)
+    }?;
     if let Some(pattern) = pattern {
         prose(out, "pattern", pattern)?;
     }
@@ -47,8 +51,7 @@ pub fn write(out: &mut String, diagnosis: &Diagnosis, chapter: &Path) -> fmt::Re
     if let Some(Location { file, line, text }) = location {
         verbatim(out, "at", &format!("{file}:{line}\n{}", text.as_deref().unwrap_or_default()))?;
     }
-    let case =
-        case.as_ref().filter(|_| !matches!(fault, Fault::MissingFunction | Fault::WrongSignature));
+    let case = case.as_ref().filter(|_| !fault.needs_no_case());
     if let Some(case) = case {
         let origin = if case.smallest { "the smallest found, from the case" } else { "the case" };
         prose(out, "input", &format!("{}: {origin} `{}`", case.summary, case.name))?;

@@ -8,6 +8,7 @@ mod text;
 pub use diagnosis::describe;
 pub use style::plain;
 pub use terminal::Terminal;
-pub use text::Text;
+pub use text::{Text, count};
 
-pub(crate) use style::{BOLD, DIM, GOOD, wrap};
+pub(crate) use style::{BOLD, DIM, GOOD, WARY, wrap};
+pub(crate) use text::kernel_lines;

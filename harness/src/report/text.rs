@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use super::diagnosis;
 use super::style::{BAD, BOLD, DIM, GOOD, WARY, plain};
-use crate::bench::Timing;
-use crate::events::{Event, Sheet, Status, StepResult, Verdict};
+use crate::bench::{KernelTiming, Timing};
+use crate::events::{Event, Sheet, Status, StepResult, Tally, Verdict};
 use crate::lab::Lab;
 use crate::runner::Scope;
 
@@ -80,6 +80,7 @@ impl Text {
             Status::Failed => (BAD, "FAILED"),
             Status::Blocked => (DIM, "waiting"),
             Status::Held => (WARY, "held"),
+            Status::Skipped => (WARY, "skipped"),
         };
         write!(out, "  {style}{word:<7}{style:#}  {:<width$}  ", step.name, width = self.width)?;
         if self.scope == Scope::Score {
@@ -95,9 +96,16 @@ impl Text {
                 plan.case,
                 plan.work,
                 plan.span,
-                count(plan.tiles, "tile")
+                count(plan.tiles as usize, "tile")
             ));
         }
+        details.extend(step.kernels.iter().flat_map(kernel_lines));
+        details.extend(step.tally.iter().map(|Tally { case, counts, .. }| {
+            format!(
+                "{case}: {} bytes moved for {} wanted; {} instructions, {} in the busiest work-item",
+                counts.moved_bytes, counts.wanted_bytes, counts.instructions, counts.busiest
+            )
+        }));
         details.iter().try_for_each(|line| writeln!(out, "{indent}{line}"))?;
         step.diagnosis.as_ref().map_or(Ok(()), |found| diagnosis::write(out, found, &self.chapter))
     }
@@ -105,12 +113,17 @@ impl Text {
     fn summary(&self, out: &mut String, sheet: &Sheet) -> fmt::Result {
         let Sheet { verdict, score, held, max_score, steps, .. } = sheet;
         let is_open = |step: &StepResult| matches!(step.status, Status::Failed | Status::Short);
+        let skipped = sheet.count(Status::Skipped);
         match (self.scope, verdict) {
             (Scope::Score, _) if *held > 0.0 => {
                 write!(out, "{BOLD}Score: {score} of {max_score}{BOLD:#}, and {held} held.")
             }
             (Scope::Score, _) => write!(out, "{BOLD}Score: {score} of {max_score}.{BOLD:#}"),
             (_, Verdict::Failed) => write!(out, "{BAD}Failed.{BAD:#}"),
+            _ if skipped == steps.len() && skipped > 0 => write!(out, "{WARY}Nothing ran.{WARY:#}"),
+            (Scope::Test, Verdict::Passed) if skipped > 0 => {
+                write!(out, "{GOOD}Passed{GOOD:#}, but for {}.", count(skipped, "skipped step"))
+            }
             (Scope::Test, Verdict::Passed) => {
                 write!(out, "{GOOD}Passed:{GOOD:#} the answers are right, and no rule is broken.")
             }
@@ -131,13 +144,14 @@ impl Text {
     }
 }
 
-fn count(number: u64, noun: &str) -> String {
+/// A number with its noun, such as `1 tile` or `2 tiles`.
+pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn timing_lines(timing: &Timing) -> Vec<String> {
     let Timing { case, seconds, rate, unit, gigabytes_per_second, speed, .. } = timing;
-    let (cores, calls) = (count(timing.cores as u64, "core"), count(timing.calls as u64, "call"));
+    let (cores, calls) = (count(timing.cores, "core"), count(timing.calls, "call"));
     let yardstick = timing.yardstick.description();
     let mut lines = vec![
         format!(
@@ -164,4 +178,19 @@ fn timing_lines(timing: &Timing) -> Vec<String> {
         ));
     }
     lines
+}
+
+pub(crate) fn kernel_lines(timing: &KernelTiming) -> [String; 3] {
+    let KernelTiming { device, kernel_seconds, transfer_seconds, rate, unit, .. } = timing;
+    [
+        format!("on {}", plain(device)),
+        format!("kernels: {:.3} ms, {rate:.2} {unit}", kernel_seconds * 1e3),
+        format!(
+            "transfers: {:.3} ms, for {} and {} of {:.1} MB in all",
+            transfer_seconds * 1e3,
+            count(timing.uploads as usize, "upload"),
+            count(timing.downloads as usize, "download"),
+            timing.bytes_moved as f64 / 1e6
+        ),
+    ]
 }

@@ -1,12 +1,14 @@
 //! Takes one piece of work through a lab's steps. It emits events, and never prints.
 
+mod gpu;
 mod steps;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, ensure};
 use steps::Judge;
 
 use crate::build::{Profile, Sources, Toolchain};
@@ -15,7 +17,7 @@ use crate::course::Course;
 use crate::diagnosis::{Diagnosis, Judged, Stop, verdict};
 use crate::events::{Event, Sheet, Sink, Status, StepResult};
 use crate::fault::Fault;
-use crate::lab::{Goal, Lab, Step};
+use crate::lab::{Lab, Step, Target};
 use crate::supervisor::{Confinement, Launcher, Unconfined, Worker};
 
 /// The work that is judged.
@@ -31,7 +33,7 @@ pub enum Submission {
 pub enum Scope {
     /// All but those of speed.
     Test,
-    /// Those of speed alone, with an analysis.
+    /// Those of speed alone, with an analysis. On the GPU, each function is timed for no points.
     Bench,
     /// All.
     Score,
@@ -44,6 +46,10 @@ pub struct Settings {
     pub scope: Scope,
     /// If given, only this step is.
     pub step: Option<String>,
+    /// If given, only the steps on this target are.
+    pub target: Option<Target>,
+    /// Whether a step that this machine cannot run is skipped. If not, it is an error.
+    pub may_skip: bool,
     /// If given, this one case is run in place of any step.
     pub case: Option<Case>,
     /// The seed from which all cases come.
@@ -75,6 +81,8 @@ impl Settings {
         Self {
             scope,
             step: None,
+            target: None,
+            may_skip: std::env::var_os("THALWEG_NO_SKIPS").is_none(),
             case: None,
             seed: Self::SEED,
             serial: false,
@@ -88,10 +96,36 @@ impl Settings {
         }
     }
 
-    fn includes(&self, step: &Step) -> bool {
-        let is_speed = matches!(step.goal(), Goal::Speed(_));
-        let in_scope = self.scope == Scope::Score || is_speed == (self.scope == Scope::Bench);
-        in_scope && self.case.is_none() && self.step.as_ref().is_none_or(|only| *only == step.name)
+    /// The steps to run. One case, or a timing on the GPU, is run under its function's first step.
+    fn steps<'a>(&self, lab: &'a Lab) -> Result<Vec<&'a Step>> {
+        let times_kernels = self.scope == Scope::Bench && self.target == Some(Target::Gpu);
+        let mut steps = Vec::from_iter(&lab.manifest.steps);
+        let target = self.target.or(self.case.as_ref().map(|_| Target::Cpu));
+        steps.retain(|step| target.is_none_or(|target| step.on == target));
+        ensure!(!steps.is_empty(), "lab {} has no step on that device", lab.id);
+        if let Some(name) = &self.step {
+            let wanted = lab.step(name)?;
+            steps.retain(|step| step.name == wanted.name);
+        }
+        if times_kernels || self.case.is_some() {
+            ensure!(
+                times_kernels || self.scope != Scope::Bench,
+                "to time one case, give `--on gpu`"
+            );
+            let mut functions = HashSet::new();
+            steps.retain(|step| functions.insert(&step.function));
+            steps.retain(|step| {
+                self.case.as_ref().is_none_or(|case| case.function == step.function)
+            });
+        } else if self.scope != Scope::Score {
+            steps.retain(|step| step.speed.is_some() == (self.scope == Scope::Bench));
+        }
+        let is_chosen = self.step.is_some() || self.case.is_some();
+        ensure!(
+            !is_chosen || !steps.is_empty(),
+            "that is not a step that this command runs. `score` runs them all"
+        );
+        Ok(steps)
     }
 }
 
@@ -121,7 +155,8 @@ impl Submission {
                 built.library
             }
         };
-        let launcher = Launcher { library, confinement: settings.confinement.clone() };
+        let confinement = settings.confinement.clone();
+        let launcher = Launcher { library, confinement, opencl: None, tuned: false };
         match (verdict(Worker::start(&launcher, 1)?.signatures().map(drop))?, self) {
             (Ok(()), _) => Ok(launcher),
             (Err(diagnosis), Self::Library(path)) if diagnosis.fault == Fault::UnusableLibrary => {
@@ -149,34 +184,42 @@ pub fn run(
     known: &[StepResult],
     sink: Sink,
 ) -> Result<Sheet> {
-    if let Some(name) = &settings.step
-        && !settings.includes(lab.step(name)?)
-    {
-        bail!("`{name}` is not a step that this command runs. `score` runs them all");
-    }
+    let steps = settings.steps(lab)?;
     sink(Event::Started(lab));
-    let steps = lab.manifest.steps.iter().filter(|step| settings.includes(step));
-    let sheet = match verdict(submission.prepare(course, settings, Profile::Fast, sink))? {
+    let launchers = submission.prepare(course, settings, Profile::Fast, sink).and_then(|cpu| {
+        let needs_gpu = steps.iter().any(|step| step.on == Target::Gpu);
+        Ok([if needs_gpu { cpu.on_gpu(&settings.builds)? } else { cpu.clone() }, cpu])
+    });
+    let sheet = match verdict(launchers)? {
         Err(rejection) => {
             sink(Event::Rejected(&rejection));
             let blocked = |step| StepResult::new(step, Status::Blocked, rejection.fault.title());
-            Sheet::new(lab, settings.seed, Some(rejection.clone()), steps.map(blocked).collect())
+            Sheet::new(
+                lab,
+                settings.seed,
+                Some(rejection.clone()),
+                steps.into_iter().map(blocked).collect(),
+            )
         }
-        Ok(launcher) => {
-            let (mut judge, mut results) =
-                (Judge::new(lab, submission, settings, &launcher), Vec::new());
-            if let Some(case) = &settings.case {
-                let result = judge.replay(case, sink)?;
-                sink(Event::Stepped(results.push_mut(result)));
-            }
+        Ok(launchers) => {
+            let [mut gpu, mut cpu] = launchers
+                .each_ref()
+                .map(|launcher| Judge::new(lab, submission, settings, launcher));
+            let mut results = Vec::new();
             for step in steps {
                 let known = known.iter().find(|known| known.name == step.name);
                 let result = match (blocker(lab, step, &results), known) {
                     (Some(earlier), _) => {
-                        StepResult::new(step, Status::Blocked, format!("needs `{earlier}`"))
+                        let status = if earlier.status == Status::Skipped {
+                            Status::Skipped
+                        } else {
+                            Status::Blocked
+                        };
+                        StepResult::new(step, status, format!("needs `{}`", earlier.name))
                     }
                     (None, Some(known)) => known.clone(),
-                    (None, None) => judge.step(step, sink)?,
+                    (None, None) if step.on == Target::Gpu => gpu.step(step, sink)?,
+                    (None, None) => cpu.step(step, sink)?,
                 };
                 sink(Event::Stepped(results.push_mut(result)));
             }
@@ -188,14 +231,16 @@ pub fn run(
 }
 
 /// The first earlier step that this one needs, and that has not passed.
-fn blocker<'a>(lab: &Lab, step: &Step, earlier: &'a [StepResult]) -> Option<&'a str> {
+fn blocker<'a>(lab: &Lab, step: &Step, earlier: &'a [StepResult]) -> Option<&'a StepResult> {
     let is_needed = |other: &Step| {
-        other.function == step.function && other.speed.is_none() && step.correct.is_none()
+        (&other.function, other.on) == (&step.function, step.on)
+            && other.speed.is_none()
+            && step.correct.is_none()
     };
     let blocks = |result: &&StepResult| {
         result.status != Status::Passed && lab.step(&result.name).is_ok_and(is_needed)
     };
-    earlier.iter().find(blocks).map(|result| result.name.as_str())
+    earlier.iter().find(blocks)
 }
 
 impl StepResult {
@@ -212,6 +257,8 @@ impl StepResult {
             note: note.into(),
             plan: None,
             timing: None,
+            tally: None,
+            kernels: None,
             diagnosis: None,
         }
     }

@@ -10,24 +10,27 @@ use crate::case::{self, Case};
 use crate::check::{Examiner, Finding, investigate};
 use crate::diagnosis::{Diagnosis, Sighting, verdict};
 use crate::digest::derive;
-use crate::events::{Event, PlanSize, Sink, Status, StepResult, round};
+use crate::events::{Event, PlanSize, Sink, Status, StepResult, Tally, round};
 use crate::fault::Fault;
-use crate::lab::{Correct, Goal, Lab, Parallel, Speed, Step};
+use crate::lab::{Correct, Goal, Lab, Parallel, Speed, Step, Target};
 use crate::protocol::Done;
-use crate::supervisor::Launcher;
+use crate::supervisor::{Launcher, Unavailable};
 use crate::task::TooLarge;
 
 /// How long `bench` waits for one call, to give even slow code a figure.
 const BENCH_PATIENCE: Duration = Duration::from_secs(60);
 
+/// Judges the steps that run on one target.
 pub(super) struct Judge<'a> {
-    lab: &'a Lab,
+    pub(super) lab: &'a Lab,
     submission: &'a Submission,
-    settings: &'a Settings,
-    launcher: &'a Launcher,
-    examiner: Examiner<'a>,
+    pub(super) settings: &'a Settings,
+    pub(super) launcher: &'a Launcher,
+    pub(super) examiner: Examiner<'a>,
     /// Each symptom so far, with the step and the function that showed it.
     seen: Vec<(&'a Step, Box<Diagnosis>)>,
+    /// The cases that Oclgrind has counted.
+    pub(super) tallies: Vec<(Case, Tally)>,
 }
 
 impl<'a> Judge<'a> {
@@ -38,21 +41,34 @@ impl<'a> Judge<'a> {
         launcher: &'a Launcher,
     ) -> Self {
         let examiner = Examiner::new(launcher, !settings.serial);
-        Self { lab, submission, settings, launcher, examiner, seen: Vec::new() }
+        Self { lab, submission, settings, launcher, examiner, seen: vec![], tallies: vec![] }
     }
 
+    /// Judges a step, or the one case that the settings give. What this machine cannot run is skipped.
     pub fn step(&mut self, step: &'a Step, sink: Sink) -> Result<StepResult> {
-        match step.goal() {
-            Goal::Correct(goal) => self.correct(step, goal, sink),
-            Goal::Parallel(goal) => self.parallel(step, goal, sink),
-            Goal::Speed(goal) => self.speed(step, goal, sink),
+        let Settings { scope, case, seed, .. } = self.settings;
+        let result = match (step.goal(), case) {
+            _ if *scope == Scope::Bench && step.on == Target::Gpu => {
+                let case =
+                    case.clone().map_or_else(|| self.lab.timed_case(&step.function, *seed), Ok)?;
+                self.time_kernels(step, case, sink)
+            }
+            (_, Some(case)) => self.replay(step, case, sink),
+            (Goal::Correct(goal), _) => self.correct(step, goal, sink),
+            (Goal::Parallel(goal), _) => self.parallel(step, goal, sink),
+            (Goal::Speed(goal), _) => self.speed(step, goal, sink),
+            (Goal::Counts(goal), _) => self.counts(step, goal, sink),
+        };
+        match result {
+            Err(error) if error.is::<Unavailable>() && self.settings.may_skip => {
+                Ok(StepResult::new(step, Status::Skipped, error.to_string()))
+            }
+            other => other,
         }
     }
 
     /// Runs one case, as a step that is worth nothing.
-    pub fn replay(&mut self, case: &Case, sink: Sink) -> Result<StepResult> {
-        let step = self.lab.manifest.steps.iter().find(|step| step.function == case.function);
-        let step = step.unwrap_or(&self.lab.manifest.steps[0]);
+    fn replay(&mut self, step: &'a Step, case: &Case, sink: Sink) -> Result<StepResult> {
         let result =
             self.cases(step, self.settings.seed, &[("replay".into(), case.clone())], sink)?;
         Ok(StepResult {
@@ -214,7 +230,7 @@ impl<'a> Judge<'a> {
     }
 
     /// The result of a fault on a case that is too large to be checked tile by tile.
-    fn failed_at_size(
+    pub(super) fn failed_at_size(
         &self,
         step: &Step,
         name: &str,
@@ -232,7 +248,8 @@ impl<'a> Judge<'a> {
     fn failed(&self, step: &Step, seed: u64, name: &str, finding: Finding) -> StepResult {
         let Finding { diagnosis, case, smallest, alone } = finding;
         let (program, options) = &self.settings.replay;
-        let verb = if step.speed.is_some() { "bench" } else { "test" };
+        let verb = if name == "timed" { "bench" } else { "test" };
+        let options = format!("{options}{}", if step.on == Target::Gpu { " --on gpu" } else { "" });
         let choice = if alone { format!("--case {case}") } else { format!("--seed {seed}") };
         let replay = format!("{program} {verb} {}{options} {choice}", self.lab.short_name());
         let spec = alone.then(|| case.to_string());

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use crate::protocol::Mode;
+use crate::task::Task;
+
 /// The most tiles of one call, and the most calls of one graph, in a test.
 pub const MAX_TEST_TILES: usize = 1 << 18;
 pub const MAX_TEST_CALLS: usize = 10_000;
@@ -25,3 +28,30 @@ pub fn time(reference: Duration) -> Duration {
 pub fn memory(array_bytes: usize, threads: usize) -> usize {
     (80 << 20) + threads * (24 << 20) + 12 * array_bytes
 }
+
+/// The time for a call on the user's own arrays. Even very slow code does ten million operations in
+/// a second.
+pub fn run_time(task: &Task) -> Duration {
+    Duration::from_secs(5 + (task.cost().amount() + task.bytes()) as u64 / 10_000_000)
+}
+
+/// The most OpenCL C in one library, in bytes, and the time that it may take to compile.
+pub const MAX_KERNEL_SOURCE: usize = 128 << 10;
+pub const COMPILE_TIME: Duration = Duration::from_secs(60);
+
+/// The memory that an OpenCL driver may take for itself.
+pub const DRIVER_MEMORY: usize = 2 << 30;
+
+/// The least time for a call of kernels in a test. Each launch runs twice, between guard zones.
+pub const KERNEL_TIME: Duration = Duration::from_secs(10);
+
+/// The largest case of right answers that also runs under Oclgrind.
+pub const WATCHED_OPERATIONS: usize = 20_000;
+pub const WATCHED_CELLS: usize = 5_000;
+
+/// The instructions that Oclgrind runs for one call. They end a kernel long before the time does,
+/// and at the same point on every machine.
+pub fn instructions(mode: Mode) -> u64 {
+    if mode == Mode::Counted { 100_000_000 } else { 10_000_000 }
+}
+pub const WATCHED_TIME: Duration = Duration::from_secs(300);

@@ -6,6 +6,7 @@
 pub(crate) mod capture;
 mod deadline;
 pub(crate) mod limits;
+pub(crate) mod opencl;
 mod worker;
 
 use std::os::unix::process::ExitStatusExt;
@@ -13,12 +14,18 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 
+pub use opencl::Unavailable;
 pub(crate) use worker::Worker;
 
 /// Stands between the machine and each process that builds or runs a student's code.
 pub trait Confinement: Send + Sync {
     /// A command for `program`, which needs to read the given paths and write in one folder at most.
     fn command(&self, program: &Path, readable: &[&Path], writable: Option<&Path>) -> Command;
+
+    /// Whether the code may be hostile. If not, a GPU's driver is left to make any system call.
+    fn is_sandbox(&self) -> bool {
+        true
+    }
 }
 
 /// For students' own code on their own machines.
@@ -27,6 +34,10 @@ pub struct Unconfined;
 impl Confinement for Unconfined {
     fn command(&self, program: &Path, _: &[&Path], _: Option<&Path>) -> Command {
         Command::new(program)
+    }
+
+    fn is_sandbox(&self) -> bool {
+        false
     }
 }
 
@@ -37,6 +48,10 @@ pub struct Launcher {
     pub library: PathBuf,
     /// What the worker runs inside.
     pub confinement: Arc<dyn Confinement>,
+    /// Its OpenCL device. With one, it calls each function's GPU version.
+    pub(crate) opencl: Option<opencl::OpenCl>,
+    /// Whether the driver may compile again at a launch, for speed. No sandbox allows that.
+    pub(crate) tuned: bool,
 }
 
 /// The signal that ended a confined process. A sandbox passes one on as a shell does.

@@ -11,10 +11,11 @@ use rustix::process::Signal;
 
 use super::capture::Capture;
 use super::deadline::Deadline;
-use super::{Launcher, fatal_signal, limits};
+use super::{Launcher, Unavailable, fatal_signal, limits};
 use crate::diagnosis::{Diagnosis, Judged, Stop};
 use crate::fault::Fault;
-use crate::protocol::{self, Call, Done, Layout, Reply, Request, Signature};
+use crate::lab::Target;
+use crate::protocol::{self, Call, Done, Layout, Reply, Request, Signature, Source};
 use crate::sys::{self, Process};
 use crate::task::Task;
 
@@ -34,6 +35,9 @@ pub struct Worker {
     inbox: Vec<u8>,
     output: Capture,
     signatures: Option<Vec<Signature>>,
+    /// The function that is bound.
+    function: Option<String>,
+    on_gpu: bool,
     threads: usize,
     memory: usize,
     /// While it is stopped: its CPU time when it stopped.
@@ -46,9 +50,8 @@ impl Worker {
         let program = std::env::current_exe()?;
         let ((socket, theirs), (output, printer)) = (UnixStream::pair()?, std::io::pipe()?);
         sys::accept_credentials(&socket)?;
-        let mut command =
-            launcher.confinement.command(&program, &[&program, &launcher.library], None);
-        command.arg(crate::worker::COMMAND).arg(&launcher.library).arg(threads.to_string());
+        let mut command = launcher.command(&program);
+        command.arg(&launcher.library).arg(threads.to_string());
         // When a user logs out, the kernel hangs up on any process group that has a stopped member.
         command.process_group(0);
         command.env("RUST_BACKTRACE", "0").stdin(OwnedFd::from(theirs));
@@ -65,6 +68,8 @@ impl Worker {
             inbox: vec![],
             output,
             signatures: None,
+            function: None,
+            on_gpu: launcher.opencl.is_some(),
             threads,
             memory,
             stopped_at: None,
@@ -84,6 +89,12 @@ impl Worker {
             if !matches!(greeting, Heard::Reply(Reply::Started)) || self.process.is_none() {
                 return Err(anyhow!("a worker did not start: {}", self.output.take()?).into());
             }
+            if self.on_gpu {
+                let Reply::Compiled(compiled) = self.reply(limits::COMPILE_TIME)? else {
+                    return Err(out_of_turn());
+                };
+                compiled.map_err(|reason| anyhow!(Unavailable(reason)))?;
+            }
             let loaded = self.reply(limits::BASE_TIME).map_err(|mut stop| {
                 if let Stop::Verdict(diagnosis) = &mut stop
                     && diagnosis.fault != Fault::UnusableLibrary
@@ -101,8 +112,12 @@ impl Worker {
 
     /// Hands over a task's arrays, for the calls that follow.
     pub fn bind(&mut self, task: &Task) -> Judged<()> {
-        let (wanted, signatures) = (Signature::of(task.subject.reference), self.signatures()?);
-        match signatures.iter().find(|signature| signature.name == wanted.name) {
+        let mut wanted = Signature::of(task.subject.reference);
+        if self.on_gpu {
+            let name = Target::Gpu.version_of(&wanted.name);
+            (wanted.text, wanted.name) = (wanted.text.replacen(&wanted.name, &name, 1), name);
+        }
+        match self.signatures()?.iter().find(|signature| signature.name == wanted.name) {
             Some(found) if found.kinds == wanted.kinds => {}
             Some(found) => {
                 let message =
@@ -120,6 +135,7 @@ impl Worker {
         self.memory = self.memory.max(limits::memory(task.bytes(), self.threads) + task.bytes());
         let inputs = task.inputs.iter().map(|(_, data)| Layout::of(data)).collect();
         let outputs = task.outputs.iter().map(Layout::of).collect();
+        self.function = Some(wanted.name.clone());
         self.send(&Request::Bind { function: wanted.name, inputs, outputs }, &task.descriptors);
         let Reply::Bound = self.reply(PATIENCE)? else { return Err(out_of_turn()) };
         Ok(())
@@ -165,9 +181,21 @@ impl Worker {
         Ok(names)
     }
 
+    /// The OpenCL C of the library's kernels.
+    pub fn kernel_sources(&mut self) -> Judged<Vec<Source>> {
+        self.signatures()?;
+        self.send(&Request::Sources, &[]);
+        let Reply::Sources(sources) = self.reply(PATIENCE)? else { return Err(out_of_turn()) };
+        Ok(sources)
+    }
+
     /// What it has printed since this was last asked.
     pub fn take_output(&mut self) -> Result<String> {
         Ok(self.output.take()?)
+    }
+
+    pub fn function(&self) -> Option<String> {
+        self.function.clone()
     }
 
     pub fn process(&self) -> Process {
@@ -227,11 +255,12 @@ impl Worker {
     /// The limit that the worker has passed, if any.
     fn excess(&self, deadline: &mut Deadline, limit: Duration) -> Result<Option<(Fault, String)>> {
         let printing = || Some((Fault::EndlessOutput, "prints without end".into()));
+        let memory = self.memory + if self.on_gpu { limits::DRIVER_MEMORY } else { 64 << 20 };
         Ok(match () {
             _ if self.output.total() > limits::MAX_OUTPUT => printing(),
             _ if !deadline.is_due() => None,
             // The worker's own limit misses shared mappings.
-            _ if self.process().resident_bytes() > self.memory + (64 << 20) => {
+            _ if self.process().resident_bytes() > memory => {
                 Some((Fault::OutOfMemory, "holds more memory than its limit".into()))
             }
             _ if !deadline.has_passed()? => None,

@@ -51,6 +51,12 @@ pub fn die_with_parent() -> io::Result<()> {
     Ok(set_parent_process_death_signal(Some(Signal::KILL))?)
 }
 
+/// Whether the kernel can keep a process from files, by Landlock.
+pub fn has_landlock() -> bool {
+    // SAFETY: with no rules and this flag, the call only returns Landlock's version.
+    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, 1_u32) > 0 }
+}
+
 /// Makes allocation fail once this much private memory is in use.
 pub fn limit_memory(bytes: usize) -> io::Result<()> {
     let maximum = getrlimit(Resource::Data).maximum;

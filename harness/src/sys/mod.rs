@@ -6,7 +6,7 @@ mod memory;
 mod process;
 mod socket;
 
-pub use confine::{die_with_parent, forbid_system_calls, limit_memory};
+pub use confine::{die_with_parent, forbid_system_calls, has_landlock, limit_memory};
 pub use image::Image;
 pub use memory::{memory_bytes, shared_memory};
 pub use process::{Process, pin};

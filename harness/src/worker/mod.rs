@@ -6,6 +6,7 @@
 //! One thread serves requests. The main thread only waits to report a crash of the others.
 
 mod checked;
+mod gpu;
 mod interleaved;
 mod order;
 mod pen;
@@ -17,7 +18,7 @@ mod trap;
 use std::io::Write;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
@@ -36,6 +37,15 @@ pub struct Arguments {
     library: PathBuf,
     /// How many tiles may run at once.
     threads: usize,
+    /// Open an OpenCL device, for the kernels in this folder.
+    #[arg(long)]
+    kernels: Option<PathBuf>,
+    /// That device is Oclgrind.
+    #[arg(long)]
+    watched: bool,
+    /// Its driver may make any system call.
+    #[arg(long)]
+    trusted: bool,
 }
 
 static SOCKET: OnceLock<UnixStream> = OnceLock::new();
@@ -48,7 +58,7 @@ fn reply(reply: &Reply) {
 }
 
 /// Runs a worker, until its supervisor hangs up.
-pub fn main(Arguments { library, threads }: Arguments) -> Result<std::convert::Infallible> {
+pub fn main(arguments: Arguments) -> Result<std::convert::Infallible> {
     sys::die_with_parent()?;
     let socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
     let socket = SOCKET.get_or_init(|| socket);
@@ -61,19 +71,19 @@ pub fn main(Arguments { library, threads }: Arguments) -> Result<std::convert::I
     }));
 
     trap::hear_alarm(false);
-    let cpu = Arc::new(Cpu::new(threads));
+    let cpu = Arc::new(Cpu::new(arguments.threads));
     sys::pin(cpu.pool());
     cpu.pool().broadcast(|_| trap::arm_thread());
-    let (library, alarm): (&Path, _) = (Box::leak(library.into_boxed_path()), trap::install()?);
+    let (arguments, alarm): (&Arguments, _) = (Box::leak(Box::new(arguments)), trap::install()?);
     std::thread::Builder::new().stack_size(Cpu::STACK_BYTES).spawn(move || {
         trap::arm_thread();
         trap::hear_alarm(true);
-        if let Err(error) = serve::serve(socket, library, cpu) {
+        if let Err(error) = serve::serve(socket, arguments, cpu) {
             reply(&Reply::Broken(format!("{error:#}")));
         }
         trap::quit();
     })?;
-    trap::report_when_sprung(alarm, library)
+    trap::report_when_sprung(alarm, &arguments.library)
 }
 
 /// Makes what C code prints arrive at once, so that a crash loses none of it.

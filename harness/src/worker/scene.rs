@@ -13,6 +13,8 @@ pub(super) struct Scene {
     /// `None` while the library loads.
     pub function: Option<String>,
     pub tile: Option<String>,
+    /// The source of the kernel that was launched last.
+    pub kernel_file: String,
     pub zones: Vec<Zone>,
     /// The addresses of the scratch space, with its guard pages.
     pub scratch: Vec<Range<usize>>,
@@ -36,6 +38,7 @@ unsafe impl Send for Zone {}
 pub(super) static SCENE: Mutex<Scene> = Mutex::new(Scene {
     function: None,
     tile: None,
+    kernel_file: String::new(),
     zones: Vec::new(),
     scratch: Vec::new(),
     locate: true,
@@ -45,6 +48,7 @@ pub(super) fn begin_call(function: &str, locate: bool) {
     *SCENE.lock() = Scene {
         function: Some(function.into()),
         tile: None,
+        kernel_file: String::new(),
         zones: vec![],
         scratch: vec![],
         locate,

@@ -2,28 +2,30 @@
 
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
+use indexmap::IndexSet;
 use thalweg::device::{Cpu, Serial};
 use thalweg::{Context, Data, Device, Error, Function, Library, Options, Role, Work};
 use thalweg_reference::Inputs;
 
+use super::gpu::{self, Guarded};
 use super::interleaved::Interleaved;
 use super::source::Statics;
-use super::{Checked, order, reply, scene};
+use super::{Arguments, Checked, order, reply, scene};
 use crate::diagnosis::Diagnosis;
 use crate::fault::Fault;
 use crate::protocol::{Call, Done, Layout, Mode, Reply, Request, Signature};
 use crate::shared::{self, Writers};
-use crate::supervisor::limits::{self, MAX_TEST_CALLS, MAX_TEST_TILES};
+use crate::supervisor::limits::{self, MAX_KERNEL_SOURCE, MAX_TEST_CALLS, MAX_TEST_TILES};
 use crate::sys;
 
 struct Server {
     library: Library,
     cpu: Arc<Cpu>,
     checked: Arc<Checked>,
+    gpu: Option<gpu::Device>,
     bound: Option<Bound>,
     /// The last call's context. The next, if it is like it, finds its buffers ready.
     warm: Option<(Call, Context)>,
@@ -36,11 +38,22 @@ struct Bound {
     outputs: Vec<Data>,
 }
 
-pub(super) fn serve(socket: &UnixStream, path: &Path, cpu: Arc<Cpu>) -> Result<()> {
+pub(super) fn serve(socket: &UnixStream, arguments: &Arguments, cpu: Arc<Cpu>) -> Result<()> {
+    let Arguments { library: path, kernels, watched, trusted, .. } = arguments;
     let checked = Arc::new(Checked::new(path)?);
-    sys::limit_memory(limits::memory(0, cpu.workers()))?;
-    sys::forbid_system_calls()?;
     reply(&Reply::Started);
+    let mut gpu = None;
+    if let Some(dir) = kernels {
+        let opened = gpu::Device::open(dir, *watched)?;
+        reply(&Reply::Compiled(opened.as_ref().map(drop).map_err(ToString::to_string)));
+        let Ok(device) = opened else { return Ok(()) };
+        gpu = Some(device);
+    } else {
+        sys::limit_memory(limits::memory(0, cpu.workers()))?;
+    }
+    if !trusted {
+        sys::forbid_system_calls()?;
+    }
     let library = match Library::open(path) {
         Ok(library) => library,
         Err(error) => {
@@ -56,7 +69,7 @@ pub(super) fn serve(socket: &UnixStream, path: &Path, cpu: Arc<Cpu>) -> Result<(
     let statics = Statics::record(path);
     reply(&Reply::Loaded(library.functions().iter().map(|f| Signature::of(f)).collect()));
 
-    let mut server = Server { library, cpu, checked, bound: None, warm: None, most_bytes: 0 };
+    let mut server = Server { library, cpu, checked, gpu, bound: None, warm: None, most_bytes: 0 };
     let (mut line, mut descriptors) = (Vec::new(), Vec::new());
     while let Some(enclosed) = sys::receive(socket, &mut line)? {
         descriptors.extend(enclosed.descriptors);
@@ -66,6 +79,7 @@ pub(super) fn serve(socket: &UnixStream, path: &Path, cpu: Arc<Cpu>) -> Result<(
                     server.bind(&function, &inputs, &outputs, &std::mem::take(&mut descriptors))?
                 }
                 Request::Call(call) => server.call(call)?,
+                Request::Sources => server.sources(),
                 Request::Statics => Reply::Statics(statics.changed()),
             });
         }
@@ -96,12 +110,25 @@ impl Server {
         let arrays = bound.inputs.iter().map(|(_, data)| data).chain(&bound.outputs);
         // The limit never falls, as an allocator keeps some of what a larger case used.
         self.most_bytes = self.most_bytes.max(arrays.map(|data| data.bytes().len()).sum());
-        sys::limit_memory(limits::memory(self.most_bytes, self.cpu.workers()))?;
+        // A driver reserves far more than it uses, and may hang if refused. The supervisor watches it.
+        if self.gpu.is_none() {
+            sys::limit_memory(limits::memory(self.most_bytes, self.cpu.workers()))?;
+        }
         self.bound = Some(bound);
         Ok(Reply::Bound)
     }
 
-    fn context(&self, call: Call) -> Context {
+    fn sources(&self) -> Reply {
+        let programs = self.library.functions().iter().filter_map(|function| function.program());
+        let programs = IndexSet::<_>::from_iter(programs);
+        if programs.iter().map(|program| program.source.len()).sum::<usize>() > MAX_KERNEL_SOURCE {
+            let message = format!("it has more than {} kB of OpenCL C", MAX_KERNEL_SOURCE >> 10);
+            return Reply::Failed(Diagnosis::new(Fault::KernelBuildFailed, message));
+        }
+        Reply::Sources(programs.into_iter().map(|program| program.clone().into()).collect())
+    }
+
+    fn context(&self, call: Call, guarded: Option<Arc<Guarded>>) -> Context {
         let mut options = Options { recut: call.recut.then_some(call.seed), ..Options::default() };
         if call.testing {
             options = Options {
@@ -111,8 +138,13 @@ impl Server {
                 ..options
             };
         }
+        options.accelerator = match &guarded {
+            Some(guarded) => Some(guarded.clone()),
+            None => self.gpu.as_ref().map(|device| device.gpu.clone() as _),
+        };
         let device: Arc<dyn Device> = match call.mode {
-            Mode::Serial => Arc::new(Serial::default()),
+            _ if let Some(guarded) = guarded => guarded,
+            Mode::Serial | Mode::Counted => Arc::new(Serial::default()),
             Mode::Parallel => self.cpu.clone(),
             Mode::Interleaved => Arc::new(Interleaved::new(self.cpu.clone())),
             Mode::Checked | Mode::Fenced => {
@@ -127,11 +159,17 @@ impl Server {
     }
 
     fn call(&mut self, call: Call) -> Result<Reply> {
-        let warm = self.warm.take().filter(|(last, _)| *last == call && !call.testing);
-        let context = warm.map_or_else(|| self.context(call), |(_, context)| context);
+        let guarded = self.gpu.as_ref().and_then(|device| device.begin(call));
+        let warm = self
+            .warm
+            .take()
+            .filter(|(last, _)| *last == call && !call.testing && self.gpu.is_none());
+        let context =
+            warm.map_or_else(|| self.context(call, guarded.clone()), |(_, context)| context);
+        let finding = || self.checked.take_finding().or_else(|| guarded.as_ref()?.take_finding());
         let bound = self.bound.as_mut().context("nothing is bound")?;
         scene::begin_call(bound.function.name(), call.locate);
-        let reply = match bound.call(&context, &self.checked) {
+        let reply = match bound.call(&context, finding) {
             Ok(()) => {
                 let Work { calls, tiles, work, span } = context.work();
                 Reply::Done(Done {
@@ -140,6 +178,7 @@ impl Server {
                     work,
                     span,
                     cuts: self.checked.cuts(bound.outputs[0].shape()),
+                    gpu: self.gpu.as_ref().map(|device| device.cost(&context)).transpose()?,
                 })
             }
             Err(diagnosis) => Reply::Failed(diagnosis),
@@ -150,13 +189,18 @@ impl Server {
 }
 
 impl Bound {
-    fn call(&mut self, context: &Context, checked: &Checked) -> Result<(), Box<Diagnosis>> {
-        let diagnose = |error| match (checked.take_finding(), error) {
+    fn call(
+        &mut self,
+        context: &Context,
+        finding: impl Fn() -> Option<Box<Diagnosis>>,
+    ) -> Result<(), Box<Diagnosis>> {
+        let diagnose = |error| match (finding(), error) {
             (Some(finding), _) => finding,
             (None, Error::Function(failure)) => Diagnosis::of_failure(*failure),
             (None, error @ Error::OutOfMemory(_)) => {
                 Diagnosis::new(Fault::OutOfMemory, error.to_string())
             }
+            (None, Error::Device(why)) => Diagnosis::new(Fault::DeviceRefuses, why),
             (None, error) => Diagnosis::new(Fault::InvalidGraph, error.to_string()),
         };
         let arrays = context
@@ -174,6 +218,6 @@ impl Bound {
             array.save_to(output).map_err(diagnose)?;
         }
         // A fault counts even in a call whose result the graph did not use.
-        checked.take_finding().map_or(Ok(()), Err)
+        finding().map_or(Ok(()), Err)
     }
 }

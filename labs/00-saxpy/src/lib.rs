@@ -9,6 +9,16 @@ fn saxpy(a: f32, x: In<f32, 1>, y: In<f32, 1>, mut result: Out<f32, 1>) -> Statu
     todo!("set each cell of `result`")
 }
 
+// ANCHOR: kernel
+const KERNELS: Program = program!("kernels.cl");
+
+/// The same on a GPU. Its body is the kernel of this name in kernels.cl.
+#[kernel(KERNELS)]
+#[shape(x = [n], y = [n], result = [n])]
+#[launch(todo!("give `items = [...], group = [...]`, and write the kernel"))]
+fn saxpy_gpu(a: f32, x: In<f32, 1>, y: In<f32, 1>, result: Out<f32, 1>);
+// ANCHOR_END: kernel
+
 // Run these with `cargo test` in this lab's folder, and add your own.
 // ANCHOR: test
 #[cfg(test)]

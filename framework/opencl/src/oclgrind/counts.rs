@@ -99,7 +99,8 @@ impl Counter {
             self.counts.moved_bytes += (sectors.len() * SECTOR) as u64;
             self.counts.wanted_bytes += bytes.min(sectors.len() * SECTOR) as u64;
         }
-        self.busiest = self.items.drain(..).map(|item| item.instructions).fold(self.busiest, u64::max);
+        self.busiest =
+            self.items.drain(..).map(|item| item.instructions).fold(self.busiest, u64::max);
         self.positions.clear();
     }
 

@@ -44,12 +44,17 @@ impl Finding {
             (ENDLESS.to_str().expect("it is text"), Flaw::Endless),
         ];
         let kind = kinds.iter().find(|(words, _)| headline.contains(words));
-        let after = |marker| message.split(marker).skip(1).filter_map(|rest| rest.split_whitespace().next());
+        let after = |marker| {
+            message.split(marker).skip(1).filter_map(|rest| rest.split_whitespace().next())
+        };
         Self {
             flaw: kind.map_or(Flaw::Other, |&(_, flaw)| flaw),
             headline: headline.trim().into(),
             items: after(" Global").map(String::from).collect(),
-            lines: after("At line ").filter_map(|line| line.parse().ok()).filter(|&line| line > 0).collect(),
+            lines: after("At line ")
+                .filter_map(|line| line.parse().ok())
+                .filter(|&line| line > 0)
+                .collect(),
         }
     }
 

@@ -23,6 +23,5 @@ pub const CURE: &str = "Oclgrind is not installed. Run `sudo apt install oclgrin
 
 /// Where [`COMMAND`] is installed.
 pub fn find() -> Option<std::path::PathBuf> {
-    let search = std::env::var_os("PATH")?;
-    std::env::split_paths(&search).map(|dir| dir.join(COMMAND)).find(|path| path.is_file())
+    which::which(COMMAND).ok()
 }

@@ -62,7 +62,8 @@ pub fn watch(gpu: &Gpu, on_finding: fn(Finding)) -> Result<&'static Watch> {
     let base: *const [usize; 2] = symbol!("_ZTVN8oclgrind6PluginE");
     let last: *const c_void = symbol!("_ZNK8oclgrind6Plugin12isThreadSafeEv");
     // SAFETY: the methods follow a header of two words, and the search stops at the last of them.
-    let methods = (0..64).map(|slot| unsafe { base.add(1).cast::<*const c_void>().add(slot).read() });
+    let methods =
+        (0..64).map(|slot| unsafe { base.add(1).cast::<*const c_void>().add(slot).read() });
     let mut table = Vec::from_iter(methods.take_while(|&method| method != last));
     table.push(is_thread_safe as _);
     for (name, own) in METHODS {
@@ -79,7 +80,8 @@ pub fn watch(gpu: &Gpu, on_finding: fn(Finding)) -> Result<&'static Watch> {
     let register: unsafe extern "C" fn(Object, *const [usize; 2]) =
         symbol!("_ZN8oclgrind7Context14registerPluginEPNS_6PluginE");
     let counter = Mutex::new((Counter::default(), u64::MAX));
-    let watch = WATCH.get_or_init(|| Watch { context, address_space, log_error, on_finding, counter });
+    let watch =
+        WATCH.get_or_init(|| Watch { context, address_space, log_error, on_finding, counter });
     // SAFETY: a plugin is its table and its context. Both live for ever, and Oclgrind frees neither.
     unsafe { register(context, Box::leak(Box::new([table.leak().as_ptr() as usize, context]))) };
     Ok(watch)
@@ -89,7 +91,10 @@ pub fn watch(gpu: &Gpu, on_finding: fn(Finding)) -> Result<&'static Watch> {
 const METHODS: [(&str, *const c_void); 10] = [
     ("3logENS_11MessageTypeEPKc", log as _),
     ("13workItemBeginEPKNS_8WorkItemE", begin_item as _),
-    ("19instructionExecutedEPKNS_8WorkItemEPKN4llvm11InstructionERKNS_10TypedValueE", executed as _),
+    (
+        "19instructionExecutedEPKNS_8WorkItemEPKN4llvm11InstructionERKNS_10TypedValueE",
+        executed as _,
+    ),
     ("10memoryLoadEPKNS_6MemoryEPKNS_8WorkItemEmm", access as _),
     ("11memoryStoreEPKNS_6MemoryEPKNS_8WorkItemEmmPKh", access as _),
     ("10memoryLoadEPKNS_6MemoryEPKNS_9WorkGroupEmm", copy as _),
@@ -122,7 +127,9 @@ extern "C" fn is_thread_safe(_: Object) -> bool {
 extern "C" fn log(_: Object, kind: u32, message: *const c_char) {
     if kind == ERROR {
         // SAFETY: Oclgrind lends the text.
-        (watcher().on_finding)(Finding::read(&unsafe { CStr::from_ptr(message) }.to_string_lossy()));
+        (watcher().on_finding)(Finding::read(
+            &unsafe { CStr::from_ptr(message) }.to_string_lossy(),
+        ));
     }
 }
 
@@ -144,7 +151,14 @@ extern "C" fn access(_: Object, memory: Object, _item: Object, address: usize, s
     count_if_global(memory, |counter| counter.access(address, size));
 }
 
-extern "C" fn atomic(this: Object, memory: Object, item: Object, _: u32, address: usize, size: usize) {
+extern "C" fn atomic(
+    this: Object,
+    memory: Object,
+    item: Object,
+    _: u32,
+    address: usize,
+    size: usize,
+) {
     access(this, memory, item, address, size);
 }
 

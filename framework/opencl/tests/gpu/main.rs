@@ -30,7 +30,8 @@ fn context(functions: &[abi::Function], limit: impl FnOnce(&mut Facts)) -> Optio
     };
     limit(&mut facts);
     let accelerator = Some(Arc::new(Gpu::open(facts, false).unwrap()) as _);
-    let mut context = Context::on(Arc::new(Cpu::new(2)), Options { accelerator, ..Options::default() });
+    let mut context =
+        Context::on(Arc::new(Cpu::new(2)), Options { accelerator, ..Options::default() });
     context.add(Library::linked("tests", &[functions, &[scale::FUNCTION]].concat()).unwrap());
     Some(context)
 }

@@ -63,10 +63,22 @@ fn parameters_that_do_not_fit_are_named() {
 #[test]
 fn each_limit_is_given() {
     let scale = scale::FUNCTION;
-    assert_refused(scale, |gpu| gpu.max_array = 3999, &["f32[1000] needs 4000 bytes", "at most 3999"]);
+    assert_refused(
+        scale,
+        |gpu| gpu.max_array = 3999,
+        &["f32[1000] needs 4000 bytes", "at most 3999"],
+    );
     assert_refused(scale, |gpu| gpu.memory = 6000, &["only 2000 of its 6000 left"]);
-    assert_refused(scale, |gpu| gpu.max_group = 32, &["has 64 work-items", "allows this kernel 32"]);
+    assert_refused(
+        scale,
+        |gpu| gpu.max_group = 32,
+        &["has 64 work-items", "allows this kernel 32"],
+    );
     assert_refused(scale, |gpu| gpu.max_axes = vec![16; 3], &["allows [16, 16, 16]"]);
     assert_refused(grouped::FUNCTION, |gpu| gpu.max_local = 100, &["local memory", "has 100"]);
-    assert_refused(wide::FUNCTION, |gpu| gpu.has_f64 = false, &["`a` of `wide` uses f64", "32 bits"]);
+    assert_refused(
+        wide::FUNCTION,
+        |gpu| gpu.has_f64 = false,
+        &["`a` of `wide` uses f64", "32 bits"],
+    );
 }

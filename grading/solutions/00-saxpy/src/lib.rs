@@ -15,3 +15,11 @@ fn saxpy(a: f32, x: In<f32, 1>, y: In<f32, 1>, mut result: Out<f32, 1>) -> Statu
     result.fill(|i| a * x[i] + y[i]);
     Ok(())
 }
+
+const KERNELS: Program = program!("kernels.cl");
+
+/// The same on a GPU. Its body is the kernel of this name in kernels.cl.
+#[kernel(KERNELS)]
+#[shape(x = [n], y = [n], result = [n])]
+#[launch(items = [n], group = [256])]
+fn saxpy_gpu(a: f32, x: In<f32, 1>, y: In<f32, 1>, result: Out<f32, 1>);

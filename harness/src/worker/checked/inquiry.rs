@@ -1,5 +1,6 @@
 //! Finds out why two runs of one tile gave different results.
 
+use thalweg::abi::Block;
 use thalweg::device::{Tile, View};
 use thalweg::{Parameter, Role};
 
@@ -56,21 +57,21 @@ pub(super) fn explain(
     let mut pairs = outputs.zip(first.iter().zip(&other));
     let ((parameter, view), (first, other)) =
         pairs.find(|(_, (a, b))| a != b).expect("the results differ");
-    describe(
+    describe_difference(
         fault,
         parameter,
-        view,
+        view.windows[0].block,
         [first, other].map(|bytes| Numbers::new(parameter.element, bytes)),
     )
 }
 
-fn describe(
+/// Describes two results for a `block` of an output, which differ because of `fault`.
+pub(crate) fn describe_difference(
     mut fault: Fault,
     output: &Parameter,
-    view: &View,
+    block: Block,
     [first, other]: [Numbers; 2],
 ) -> Box<Diagnosis> {
-    let block = view.windows[0].block;
     let shape = number_shape(output.element, &block.shape()[..output.rank()]);
     let mut bad = Vec::from_iter((0..first.len()).filter(|&at| first.bits(at) != other.bits(at)));
     let fill =
@@ -99,6 +100,8 @@ fn describe(
         Fault::ReadsOutsideFootprint => {
             format!("{cell} depends on memory just outside the footprint")
         }
+        Fault::StrayRead => format!("{cell} depends on memory just outside an input"),
+        Fault::KernelRace => format!("{cell} was {one}, and then {two} in an equal launch"),
         Fault::Nondeterministic => {
             format!("{cell} is {one} or {two}, by where the arrays lie in memory")
         }

@@ -14,7 +14,9 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub(super) use inquiry::describe_difference;
 use parking_lot::Mutex;
+pub(super) use rig::Fill;
 use rig::{Rig, Setting};
 use rustix::stdio::{dup2_stderr, dup2_stdout};
 use thalweg::device::{Queue, Tile, Workspace};
@@ -176,6 +178,7 @@ impl Mute {
 fn diagnose(error: Error) -> Box<Diagnosis> {
     match error {
         Error::Function(failure) => Diagnosis::of_failure(*failure),
+        Error::Device(why) => Diagnosis::new(Fault::DeviceRefuses, why),
         other => Diagnosis::new(Fault::OutOfMemory, other.to_string()),
     }
 }

@@ -18,7 +18,7 @@ use crate::worker::source::Stack;
 
 /// What memory holds before a tile sets it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Fill {
+pub(crate) enum Fill {
     /// NaN for floats, as it spoils whatever is computed from it.
     Loud,
     /// An ordinary number, so that adding to it or comparing with it shows.
