@@ -8,7 +8,7 @@ use thalweg::{Cause, Error, Failure, Location, Program, Result};
 use crate::{Facts, refused};
 
 /// Version 1.2 is the one that every device has. The second option keeps the parameters' names.
-const OPTIONS: &std::ffi::CStr = c"-cl-std=CL1.2 -cl-kernel-arg-info";
+const OPTIONS: &str = "-cl-std=CL1.2 -cl-kernel-arg-info";
 
 /// Compiles a program for a device.
 pub(crate) fn compile(
@@ -16,12 +16,15 @@ pub(crate) fn compile(
     device: &Facts,
     Program { file, source, constants }: &Program,
 ) -> Result<core::Program> {
-    let defines = constants.iter().map(|(name, value)| format!("#define {name} ({value})\n"));
-    let text = format!("{}#line 1 {file:?}\n{source}\n", String::from_iter(defines));
-    let text = CString::new(text).map_err(|_| Error::Usage(format!("{file} holds a NUL")))?;
-    let program = core::create_program_with_source(context, &[text]).map_err(refused)?;
+    // The source goes in as it is, so that every compiler counts its lines as the author does.
+    let defines = constants.iter().map(|(name, value)| format!(" -D{name}={value}"));
+    let [text, options] =
+        [format!("{source}\n"), format!("{OPTIONS}{}", String::from_iter(defines))].map(|text| {
+            CString::new(text).map_err(|_| Error::Usage(format!("{file} holds a NUL")))
+        });
+    let program = core::create_program_with_source(context, &[text?]).map_err(refused)?;
     let id = device.ids.1;
-    let Err(error) = core::build_program(&program, Some(&[id]), &OPTIONS.into(), None, None) else {
+    let Err(error) = core::build_program(&program, Some(&[id]), &options?, None, None) else {
         return Ok(program);
     };
     let log = match core::get_program_build_info(&program, id, ProgramBuildInfo::BuildLog) {
@@ -31,17 +34,25 @@ pub(crate) fn compile(
     if !device.has_f64 && log.contains("cl_khr_fp64") {
         return Err(device.lacks_f64(file));
     }
-    let location = first_error_line(&log, file).map(|line| Location { file: file.clone(), line });
-    Err(Failure { location, ..Failure::new(file, Cause::KernelBuild, log.trim().into()) }.into())
+    let (message, location) = match first_error(&log) {
+        Some((alias, line)) => {
+            (log.replace(alias, file), Some(Location { file: file.clone(), line }))
+        }
+        None => (log, None),
+    };
+    Err(Failure { location, ..Failure::new(file, Cause::KernelBuild, message.trim().into()) }
+        .into())
 }
 
-/// Compilers order the words differently, but all write `FILE:LINE:` on the line of an error.
-fn first_error_line(log: &str, file: &str) -> Option<u32> {
-    let line_number = |line: &str| {
-        let (_, after) = line.split_once(&format!("{file}:"))?;
-        after.split(':').next()?.parse().ok()
-    };
-    log.lines().filter(|line| line.contains("error")).find_map(line_number)
+/// The compiler's own name for the source, and the line of its first error. Compilers order the
+/// words differently, but all write `NAME:LINE:COLUMN`.
+fn first_error(log: &str) -> Option<(&str, u32)> {
+    let mut words =
+        log.lines().filter(|line| line.contains("error")).flat_map(|line| line.split(' '));
+    words.find_map(|word| {
+        let (alias, rest) = word.split_once(':').filter(|(alias, _)| !alias.is_empty())?;
+        Some((alias, rest.split(':').next()?.parse().ok()?))
+    })
 }
 
 impl Facts {
@@ -61,6 +72,6 @@ mod tests {
     fn a_warning_is_not_taken_for_the_error() {
         let before = "warning: k.cl:2:1: unused\nerror: k.cl:7:3: expected ';'";
         let after = "k.cl:2:1: warning: unused\nk.cl:7:3: error: expected ';'";
-        assert_eq!([before, after].map(|log| first_error_line(log, "k.cl")), [Some(7); 2]);
+        assert_eq!([before, after].map(first_error), [Some(("k.cl", 7)); 2]);
     }
 }

@@ -74,10 +74,8 @@ impl Storage {
             let loan = pool.take(bytes)?;
             if self.home.is_some() {
                 // SAFETY: the loan is this long, and nobody else has it yet.
-                self.download(
-                    unsafe { std::slice::from_raw_parts_mut(loan.start(), bytes) },
-                    pool,
-                )?;
+                let cells = unsafe { std::slice::from_raw_parts_mut(loan.start(), bytes) };
+                self.download(cells, pool)?;
             }
             let window = Window::packed(self.shape.block(), loan.start());
             Ok(Place { window, _owner: Owner::Pool(loan) })

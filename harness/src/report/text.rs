@@ -127,6 +127,9 @@ impl Text {
             (Scope::Test, Verdict::Passed) => {
                 write!(out, "{GOOD}Passed:{GOOD:#} the answers are right, and no rule is broken.")
             }
+            (Scope::Bench, Verdict::Passed) if steps.iter().any(|step| step.kernels.is_some()) => {
+                write!(out, "The answer is right. No mark rests on these times.")
+            }
             (Scope::Bench, Verdict::Passed) => {
                 write!(out, "Each timed call gave the right answer.")
             }
