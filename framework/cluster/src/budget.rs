@@ -7,7 +7,7 @@ const ADVICE: &str = "Use larger tiles, smaller footprints, fewer calls or fewer
 
 /// The most links and pieces that may be planned between two barriers.
 pub(crate) const MAX_LINKS: usize = 1 << 26;
-pub(crate) const MAX_PIECES: usize = 1 << 23;
+pub(crate) const MAX_PIECES: usize = 1 << 22;
 
 /// Counts the steps of planning. A step is about one comparison of two boxes.
 pub(crate) struct Budget {
@@ -30,7 +30,7 @@ impl Budget {
 #[inline]
 pub(crate) fn at_most<N>(count: N, limit: N, what: &str) -> Result<()>
 where
-    N: PartialOrd + std::fmt::Display,
+    N: Ord + std::fmt::Display,
 {
     require!(count <= limit, TooLarge, "the job passes the limit of {limit} {what}. {ADVICE}");
     Ok(())

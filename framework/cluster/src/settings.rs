@@ -17,7 +17,7 @@ pub struct Settings {
     /// Whether the report has a [`Timeline`](crate::report::Timeline).
     pub timeline: bool,
     /// The most steps that planning the whole job may take. A step is about one comparison of two
-    /// boxes. Lower it to bound the time that an untrusted job can cost.
+    /// boxes. Lower it to bound the time and memory that an untrusted job can cost.
     pub max_steps: u64,
 }
 

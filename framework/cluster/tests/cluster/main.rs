@@ -3,5 +3,14 @@
 #![forbid(unsafe_code)]
 
 mod delivery;
+mod files;
 mod functions;
+mod jobs;
+mod kernels;
+mod lessons;
+mod network;
+#[path = "../../benches/simgrid/peer.rs"]
+mod peer;
+mod refusals;
+mod reports;
 mod setups;

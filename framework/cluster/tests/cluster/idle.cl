@@ -1,0 +1,1 @@
+kernel void idle(global uint *result) {}
