@@ -38,6 +38,8 @@ const FILES: &[&str] = &[
 
 /// Each gives its manifest and its `src/`.
 const CRATES: &[&str] = &[
+    "framework/archive",
+    "framework/cluster",
     "framework/function",
     "framework/macros",
     "framework/npy",
@@ -53,6 +55,8 @@ const FOLDERS: &[(&str, &[&str])] = &[
     ("book/build", &["rs"]),
     ("book/src", &["md", "svg", "txt"]),
     ("book/tests", &["rs"]),
+    ("framework/cluster/examples", &["rs"]),
+    ("framework/cluster/presets", &["toml"]),
     ("framework/function/examples", &["rs"]),
     ("framework/npy/tests", &["rs"]),
     ("framework/opencl/tests/gpu", &["rs", "cl"]),

@@ -13,7 +13,11 @@ pub(super) fn command(program: &Path, readable: &[&Path], writable: Option<&Path
     command.args(["--cap-drop", "ALL", "--die-with-parent", "--new-session", "--proc", "/proc"]);
     for path in SYSTEM {
         let kind = if path.starts_with("/dev/") { "--dev-bind-try" } else { "--ro-bind-try" };
-        command.args([kind, path, path]);
+        match std::fs::read_link(path) {
+            // A link such as /lib stays one, as PoCL finds its headers by `..` from there.
+            Ok(target) => command.arg("--symlink").arg(target).arg(path),
+            Err(_) => command.args([kind, path, path]),
+        };
     }
     command.args(["--dev-bind", "/dev/null", "/dev/null"]);
     for path in readable {

@@ -42,6 +42,12 @@ pub const COMPILE_TIME: Duration = Duration::from_secs(60);
 /// The memory that an OpenCL driver may take for itself.
 pub const DRIVER_MEMORY: usize = 2 << 30;
 
+/// The most threads in a worker that has such a driver.
+pub fn driver_threads() -> usize {
+    // SAFETY: it only reads a number. A driver counts all cores, even those that we may not use.
+    64 + 2 * unsafe { libc::sysconf(libc::_SC_NPROCESSORS_CONF) }.max(1) as usize
+}
+
 /// The least time for a call of kernels in a test. Each launch runs twice, between guard zones.
 pub const KERNEL_TIME: Duration = Duration::from_secs(10);
 

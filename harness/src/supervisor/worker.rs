@@ -263,6 +263,9 @@ impl Worker {
             _ if self.process().resident_bytes() > memory => {
                 Some((Fault::OutOfMemory, "holds more memory than its limit".into()))
             }
+            _ if self.on_gpu && self.process().threads() > limits::driver_threads() => {
+                Some((Fault::Threads, "starts threads without end".into()))
+            }
             _ if !deadline.has_passed()? => None,
             _ if self.output.total() > limits::MAX_OUTPUT / 256 => printing(),
             _ => Some((Fault::Hang, format!("is still running after {} s", limit.as_secs()))),

@@ -66,7 +66,9 @@ pub fn limit_memory(bytes: usize) -> io::Result<()> {
 
 /// From now on, and in every thread: starting a thread or process is fatal, by `SIGSYS`, and any
 /// system call that is not known to be harmless fails. Files open only to be read.
-pub fn forbid_system_calls() -> Result<()> {
+///
+/// `threads` lets it start threads after all, as Oclgrind does for each launch.
+pub fn forbid_system_calls(threads: bool) -> Result<()> {
     for (resource, limit) in [(Resource::Core, 0), (Resource::Nofile, 256)] {
         setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) })?;
     }
@@ -83,9 +85,24 @@ pub fn forbid_system_calls() -> Result<()> {
     allowed.insert(libc::SYS_tgkill, only_if(0, SeccompCmpOp::Eq, std::process::id())?);
     allowed.insert(libc::SYS_prlimit64, only_if(0, SeccompCmpOp::Eq, 0)?);
 
-    // Of two filters, the sterner decides. The second comes last, as it forbids adding filters.
+    let (mut fatal, mut absent) = (always(STARTING), BTreeMap::new());
+    if threads {
+        let thread = SeccompCmpOp::MaskedEq(libc::CLONE_THREAD as u64);
+        fatal.insert(libc::SYS_clone, only_if(0, thread, 0)?);
+        // A filter cannot see the flags of `clone3`. Told that there is none, libc uses `clone`.
+        absent.extend(fatal.remove_entry(&libc::SYS_clone3));
+        allowed.extend(always(&[
+            libc::SYS_clone,
+            libc::SYS_clone3,
+            libc::SYS_rseq,
+            libc::SYS_set_robust_list,
+        ]));
+    }
+
+    // Of several filters, the sternest decides. The last one forbids adding filters.
     let filters = [
-        (always(STARTING), SeccompAction::KillProcess, SeccompAction::Allow),
+        (fatal, SeccompAction::KillProcess, SeccompAction::Allow),
+        (absent, SeccompAction::Errno(libc::ENOSYS as u32), SeccompAction::Allow),
         (allowed, SeccompAction::Allow, SeccompAction::Errno(libc::EPERM as u32)),
     ];
     for (calls, listed, others) in filters {

@@ -63,6 +63,11 @@ impl Process {
         self.states().all(|state| matches!(state, 'T' | 'Z' | 'X'))
     }
 
+    /// How many threads it has.
+    pub fn threads(self) -> usize {
+        fs::read_dir(format!("/proc/{}/task", self.0.as_raw_pid())).map_or(0, Iterator::count)
+    }
+
     /// The memory that it holds.
     pub fn resident_bytes(self) -> usize {
         let sizes = fs::read_to_string(format!("/proc/{}/statm", self.0.as_raw_pid()));

@@ -52,7 +52,7 @@ pub(super) fn serve(socket: &UnixStream, arguments: &Arguments, cpu: Arc<Cpu>) -
         sys::limit_memory(limits::memory(0, cpu.workers()))?;
     }
     if !trusted {
-        sys::forbid_system_calls()?;
+        sys::forbid_system_calls(*watched)?;
     }
     let library = match Library::open(path) {
         Ok(library) => library,
