@@ -3,6 +3,7 @@
 //! A lab has one module in `labs/`, which lists a [`Problem`] for each function that students
 //! write. With the lab's `lab.toml`, that is all that the harness knows of it.
 
+mod callee;
 mod cost;
 mod estimate;
 mod inputs;
@@ -11,6 +12,7 @@ mod random;
 mod self_test;
 pub mod yardstick;
 
+pub use callee::Callee;
 pub use cost::Cost;
 pub use estimate::Estimate;
 pub use inputs::Inputs;
@@ -33,6 +35,8 @@ pub struct Problem {
     pub oracle: Option<fn(&Inputs) -> Oracle<'_>>,
     /// What a call costs at the least.
     pub cost: fn(&Inputs) -> Cost,
+    /// The functions that it may call in a step on the cluster.
+    pub callees: &'static [Callee],
 }
 
 /// Gives the right value of one number, from the position of its output among the outputs and its

@@ -9,6 +9,7 @@ pub const PROBLEMS: &[Problem] = &[Problem {
     data: &["soup", "glider", "invalid"],
     generate,
     oracle: None,
+    callees: &[],
     cost: |inputs| {
         let steps = inputs.scalar::<u32>("steps") as usize;
         Cost::Items(inputs.values::<u8>("cells").len() * steps, "cells")

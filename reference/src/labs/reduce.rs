@@ -22,6 +22,7 @@ pub const PROBLEMS: &[Problem] = &[
             inputs.fill("x", terms(n, data, random));
         },
         oracle: Some(oracle),
+        callees: &[],
         cost: |inputs| Cost::Flops(inputs.values::<f32>("x").len()),
     },
     Problem {
@@ -29,6 +30,7 @@ pub const PROBLEMS: &[Problem] = &[
         data: &["digits", "random", "all-equal", "skewed"],
         generate: generate_bytes,
         oracle: None,
+        callees: &[],
         cost: |inputs| Cost::Items(inputs.values::<u8>("x").len(), "bytes"),
     },
     Problem {
@@ -36,6 +38,7 @@ pub const PROBLEMS: &[Problem] = &[
         data: &["digits", "random", "largest"],
         generate: generate_words,
         oracle: None,
+        callees: &[],
         cost: |inputs| Cost::Items(inputs.values::<u32>("x").len(), "values"),
     },
 ];

@@ -3,6 +3,8 @@
 //! There is one real copy of each array. What lies on which node is only recorded, and a tile is
 //! computed only once the scheduler has fired it. A tile's views hold its footprint and no more.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use thalweg::Device;
@@ -17,7 +19,7 @@ use crate::{Cluster, Job, Report, Result, Settings, Time};
 ///
 /// It serves one context. Once it has refused a job, it refuses all that follows.
 pub struct Simulator {
-    host: Cpu,
+    host: Arc<Cpu>,
     /// One for each thread of the host.
     workspaces: Vec<Mutex<Workspace>>,
     run: Mutex<Result<(Recording, Simulation)>>,
@@ -26,7 +28,11 @@ pub struct Simulator {
 impl Simulator {
     /// A cluster that holds nothing, at the time 0.
     pub fn new(cluster: Cluster, settings: Settings) -> Self {
-        let host = Cpu::default();
+        Self::on(Arc::default(), cluster, settings)
+    }
+
+    /// As [`new`](Self::new), computing on the threads of `host`.
+    pub fn on(host: Arc<Cpu>, cluster: Cluster, settings: Settings) -> Self {
         let workspaces = (0..host.workers()).map(|_| Mutex::default()).collect();
         let run = (Recording::new(cluster.nodes()), Simulation::new(cluster, settings));
         Self { host, workspaces, run: Mutex::new(Ok(run)) }
