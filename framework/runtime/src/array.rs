@@ -110,6 +110,7 @@ impl Array {
         }
         drop(plan);
         self.parts.check()?;
+        self.engine.device.gather(&self)?;
         // With no other owner, a copy on the host would never be read again.
         let last = self.parts.only_storage().filter(|storage| Arc::strong_count(storage) == 1);
         if let Some(storage) = last.filter(|storage| storage.is_away()) {

@@ -2,13 +2,16 @@
 
 use std::alloc::{self, Layout};
 
-use memmap2::{MmapMut, MmapRaw};
+use memmap2::{MmapMut, MmapOptions, MmapRaw};
 
 use crate::abi::{ALIGNMENT, Block, Window};
 use crate::{Error, Result};
 
 /// The size of a huge page, which spares large arrays most of their TLB misses and page faults.
 const HUGE_PAGE: usize = 2 << 20;
+
+/// The least array of which only the touched pages take memory, if a process holds a share of it.
+pub(crate) const SPARSE_FROM: usize = 64 << 10;
 
 /// A run of bytes aligned to [`ALIGNMENT`]. It hands out a raw pointer, as many tiles write to it.
 pub(crate) enum Memory {
@@ -37,6 +40,17 @@ impl Memory {
         // SAFETY: the layout is not empty.
         let start = unsafe { alloc::alloc_zeroed(layout) };
         if start.is_null() { Err(refused) } else { Ok(Self::Heap(start, layout)) }
+    }
+
+    /// As [`zeroed`](Self::zeroed), for an array that may be far larger than this machine's memory,
+    /// and of which only a part is touched.
+    pub fn sparse(bytes: usize) -> Result<Self> {
+        let map = MmapOptions::new().len(bytes).no_reserve_swap().map_anon();
+        let map = map.map_err(|_| Error::OutOfMemory(bytes))?;
+        // One cell would take a whole huge page. A kernel without them refuses the advice.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::NoHugePage);
+        Ok(Self::Mapped(map.into()))
     }
 
     pub fn start(&self) -> *mut u8 {

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use crate::Result;
-use crate::memory::Memory;
+use crate::device::Share;
+use crate::memory::{Memory, SPARSE_FROM};
 
 /// The most idle buffers that are kept, so that searching them stays quick.
 const MAX_IDLE: usize = 128;
@@ -16,6 +17,7 @@ pub(crate) struct Pool(Mutex<Stock>);
 
 #[derive(Default)]
 struct Stock {
+    share: Share,
     /// Oldest first.
     idle: Vec<Memory>,
     busy_bytes: usize,
@@ -29,12 +31,19 @@ pub(crate) struct Loan {
 }
 
 impl Pool {
+    pub fn new(share: Share) -> Self {
+        Self(Mutex::new(Stock { share, ..Stock::default() }))
+    }
+
     pub fn take(self: &Arc<Self>, bytes: usize) -> Result<Loan> {
         let mut stock = self.0.lock();
-        let fitting = bytes..=bytes.saturating_mul(2).max(256);
+        // The share of an array of another size lies on other pages.
+        let is_sparse = stock.share != Share::All && bytes >= SPARSE_FROM;
+        let fitting = bytes..=if is_sparse { bytes } else { bytes.saturating_mul(2).max(256) };
         let newest = stock.idle.iter().rposition(|memory| fitting.contains(&memory.len()));
         let memory = match newest {
             Some(position) => stock.idle.remove(position),
+            None if is_sparse => Memory::sparse(bytes)?,
             None => Memory::zeroed(bytes)?,
         };
         stock.busy_bytes += memory.len();
@@ -64,6 +73,9 @@ impl Drop for Loan {
         let (memory, mut stock) =
             (self.memory.take().expect("it is dropped once"), self.pool.0.lock());
         stock.busy_bytes -= memory.len();
+        if stock.share == Share::Shifting && memory.len() >= SPARSE_FROM {
+            return;
+        }
         if stock.idle.len() == MAX_IDLE {
             stock.idle.remove(0);
         }

@@ -60,7 +60,7 @@ impl Storage {
         Self { producer: Some(producer), home, ..Self::blank(element, shape) }
     }
 
-    fn blank(element: Type, shape: Shape) -> Self {
+    pub fn blank(element: Type, shape: Shape) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let (producer, home, place, resident) = Default::default();
         let id = COUNT.fetch_add(1, Ordering::Relaxed);
@@ -96,6 +96,11 @@ impl Storage {
             Ok(buffer)
         });
         resident.as_ref().map_err(Error::clone)
+    }
+
+    /// Whether the cells are the host's own [`Data`], which is whole and never written.
+    pub fn is_loaded(&self) -> bool {
+        matches!(self.place.get(), Some(Ok(Place { _owner: Owner::Host(_), .. })))
     }
 
     /// Whether a kernel writes the cells, and they have not come back.

@@ -19,6 +19,7 @@ pub use workspace::Workspace;
 
 pub use crate::grid::Grid;
 pub use crate::memory::copy;
+use crate::{Array, Result};
 
 /// Something that runs tiles.
 pub trait Device: Send + Sync {
@@ -28,4 +29,27 @@ pub trait Device: Send + Sync {
     /// Calls [`Queue::work`] on one thread, and again for each helper that the queue asks for.
     /// Returns when all those calls have returned.
     fn run(&self, queue: &Queue<'_>);
+
+    /// How much of each array it keeps in this process.
+    fn share(&self) -> Share {
+        Share::All
+    }
+
+    /// Brings all cells of an array that is ready into this process, which is about to read them.
+    fn gather(&self, _array: &Array) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// How much of each array a process holds. Where that is a part, the whole array is still reserved
+/// as address space, and only the pages that are touched take memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Share {
+    /// Every cell.
+    #[default]
+    All,
+    /// A part that is much the same from one array to the next, so their pages can be reused.
+    Steady,
+    /// A part that moves about. Reused pages would add up to the whole array.
+    Shifting,
 }
