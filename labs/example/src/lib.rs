@@ -80,6 +80,30 @@ fn step_row<S: Simd>(_simd: S, rows: [&[u8]; 3], into: &mut [u8]) {
 }
 // ANCHOR_END: row
 
+// ANCHOR: gpu
+/// The side of the tile that one work-group computes, and the work-items that share that job.
+const SIDE: usize = 64;
+const GROUP: usize = 256;
+const KERNELS: Program = program!("kernels.cl", SIDE, GROUP, STEPS_PER_CALL);
+
+/// Takes `steps` steps on a GPU. Between launches the board stays in the device's memory.
+#[graph]
+#[shape(cells = [h, w], result = [h, w])]
+fn life_gpu(graph: &Graph, cells: Array<u8, 2>, steps: u32) -> Result<Array<u8, 2>> {
+    let mut board = cells;
+    for done in (0..steps).step_by(STEPS_PER_CALL) {
+        board = advance_gpu::call(graph, &board, (steps - done).min(STEPS_PER_CALL as u32))?;
+    }
+    Ok(board)
+}
+
+/// One work-group for each tile. OpenCL's first axis runs along a row.
+#[kernel(KERNELS)]
+#[shape(cells = [h, w], result = [h, w])]
+#[launch(items = [w.div_ceil(SIDE) * GROUP, h.div_ceil(SIDE)], group = [GROUP, 1])]
+fn advance_gpu(cells: In<u8, 2>, steps: u32, result: Out<u8, 2>);
+// ANCHOR_END: gpu
+
 // ANCHOR: test
 #[cfg(test)]
 mod tests {
