@@ -1,4 +1,4 @@
-//! Soaks of `thalweg-staff grade`. They need a quiet machine.
+//! Soaks of `thalweg-staff grade`. They need a quiet machine, with OpenCL and Oclgrind.
 //!
 //! ```text
 //! cargo bench --profile dev -p thalweg-grading --bench class -- marks [STUDENTS]
@@ -13,11 +13,12 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use thalweg_grading::record::replace;
 use thalweg_grading::staff_files::solution;
 use thalweg_harness::bench::quartiles;
 use thalweg_harness::course::Course;
 
-/// A kind of submission: an edit of the solution, and the least and most that it should score.
+/// A kind of submission: an edit of the solution's two files, and the least and most that it should score.
 struct Kind {
     name: &'static str,
     /// How many of each 20 students send it.
@@ -47,14 +48,15 @@ fn gemm(_simd: impl Simd, a: In<f32, 2>, b: In<f32, 2>, mut result: Out<f32, 2>)
 }";
 
 #[rustfmt::skip]
-const KINDS: [Kind; 8] = [
+const KINDS: [Kind; 9] = [
     Kind { name: "right", share: 3, edit: ("", ""), scores: [100.0, 100.0] },
-    Kind { name: "slow", share: 1, edit: SLOW, scores: [70.1, 99.9] },
-    Kind { name: "sequential", share: 3, edit: ("#[tile(result = [TILE])]", ""), scores: [30.0, 30.0] },
-    Kind { name: "wrong", share: 4, edit: ("+ y[i]);", "- y[i]);"), scores: [0.0, 0.0] },
-    Kind { name: "wrong-when-large", share: 3, edit: ("+ y[i]);", "+ y[i] + (i / 999) as f32);"), scores: [15.0, 15.0] },
+    Kind { name: "slow", share: 1, edit: SLOW, scores: [90.1, 99.9] },
+    Kind { name: "sequential", share: 3, edit: ("#[tile(result = [TILE])]", ""), scores: [60.0, 60.0] },
+    Kind { name: "wrong", share: 3, edit: ("+ y[i]", "- y[i]"), scores: [0.0, 0.0] },
+    Kind { name: "unguarded", share: 1, edit: ("if (i < n)", ""), scores: [70.0, 70.0] },
+    Kind { name: "wrong-when-large", share: 3, edit: ("+ y[i]);", "+ y[i] + (i / 999) as f32);"), scores: [45.0, 45.0] },
     Kind { name: "not-compiling", share: 3, edit: ("Ok(())", "Ok(()"), scores: [0.0, 0.0] },
-    Kind { name: "hanging", share: 1, edit: ("Ok(())", "loop { std::hint::black_box(()) }"), scores: [0.0, 0.0] },
+    Kind { name: "hanging", share: 1, edit: ("Ok(())", "loop { std::hint::black_box(()) }"), scores: [30.0, 30.0] },
     Kind { name: "missing", share: 2, edit: ("", ""), scores: [0.0, 0.0] },
 ];
 
@@ -69,13 +71,15 @@ struct Usage {
 
 fn submit(dir: &Path, student: &str, (old, new): (&str, &str)) -> Result<()> {
     let course = Course::find()?;
-    let code = solution(&course, &course.lab("00")?)?.files["src/lib.rs"].replacen(old, new, 1);
-    let file = dir.join("class").join(student).join(if student.ends_with("missing") {
-        "essay.txt"
-    } else {
-        "lib.rs"
-    });
-    thalweg_grading::record::replace(&file, format!("{code}// By {student}\n").as_bytes())
+    let (solved, folder) = (solution(&course, &course.lab("00")?)?, dir.join("class").join(student));
+    let hand_in = |file: &str, text: &str| {
+        replace(&folder.join(file), format!("{text}// By {student}\n").as_bytes())
+    };
+    if student.ends_with("missing") {
+        return hand_in("essay.txt", "");
+    }
+    hand_in("lib.rs", &solved.files["src/lib.rs"].replacen(old, new, 1))?;
+    hand_in("kernels.cl", &solved.files["src/kernels.cl"].replacen(old, new, 1))
 }
 
 /// The seconds for which this machine's cores have been busy. A sandbox's own processes are not

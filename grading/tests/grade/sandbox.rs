@@ -136,7 +136,8 @@ fn landlock_holds() {
 fn without_a_sandbox_grading_stops_and_says_how_to_get_one() {
     let Some(term) = Term::new() else { return };
     term.submit("right", &code(""));
-    term.write("bin/bwrap", "not a program");
+    std::fs::create_dir(term.path("bin")).unwrap();
+    std::os::unix::fs::symlink("/bin/false", term.path("bin/bwrap")).unwrap();
     let output = term
         .command(&format!("{GRADE} --sandbox bubblewrap"))
         .env("PATH", term.path("bin"))

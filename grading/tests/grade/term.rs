@@ -1,6 +1,7 @@
 //! A throwaway course with one lab, a folder of submissions, and a folder of results.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
@@ -16,6 +17,8 @@ pub const GRADE: &str = "grade class --lab 00 --out marks --hold-speed";
 
 pub const LAB: &str = include_str!("../../../harness/tests/cli/lab.toml");
 
+pub const SOLUTION: &str = include_str!("../../solutions/00-saxpy/src/lib.rs");
+
 /// The real course, whose build of the framework all tests share.
 pub static REAL: LazyLock<Course> = LazyLock::new(|| {
     let course = Course::find().unwrap();
@@ -25,17 +28,22 @@ pub static REAL: LazyLock<Course> = LazyLock::new(|| {
 
 pub struct Term(TempDir);
 
-/// The model solution with small tiles, and with some statements before its own.
+/// The model solution's CPU version, with small tiles, and with some statements before its own.
 pub fn code(before: &str) -> String {
-    let solution = include_str!("../../solutions/00-saxpy/src/lib.rs");
+    let (solution, _) = SOLUTION.split_once("const KERNELS").unwrap();
     solution
         .replace("1 << 16", "1024")
         .replace("    result.fill", &format!("{before}\nresult.fill"))
 }
 
-/// Whether one of these walls works here. Where `THALWEG_NO_SKIPS` is set, one must.
+/// Whether one of these walls works here.
 pub fn has_wall(walls: &[Wall]) -> bool {
-    let Err(reason) = Wall::find(walls) else { return true };
+    is_met(Wall::find(walls))
+}
+
+/// Whether this machine has what a test needs. Where `THALWEG_NO_SKIPS` is set, it must.
+pub fn is_met<T>(need: Result<T, impl Display>) -> bool {
+    let Err(reason) = need else { return true };
     assert!(std::env::var_os("THALWEG_NO_SKIPS").is_none(), "{reason}");
     // Unlike `eprintln!`, this is shown though the test passes.
     std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {reason}\n").as_bytes())
@@ -81,13 +89,10 @@ impl Term {
         command
     }
 
-    /// All that a command printed. It must end with this status.
+    /// All that was [`printed`] for these arguments.
     #[track_caller]
     pub fn run(&self, arguments: &str, expected: i32) -> String {
-        let Output { status, stdout, stderr } = self.command(arguments).output().unwrap();
-        let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
-        assert_eq!(status.code(), Some(expected), "{printed}");
-        printed
+        printed(&mut self.command(arguments), expected)
     }
 
     /// For each student in a folder's grades.csv: the status, the score and the held points.
@@ -98,6 +103,15 @@ impl Term {
         };
         sheet.deserialize().map(|row| line(row.unwrap()).trim_end().into()).collect()
     }
+}
+
+/// All that a command printed. It must end with this status.
+#[track_caller]
+pub fn printed(command: &mut Command, expected: i32) -> String {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let printed = String::from_utf8([stdout, stderr].concat()).unwrap();
+    assert_eq!(status.code(), Some(expected), "{printed}");
+    printed
 }
 
 /// The students whom a run of `grade` marked.

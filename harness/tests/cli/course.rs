@@ -29,6 +29,15 @@ pub struct Outcome {
     pub stderr: String,
 }
 
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
+}
+
 /// A library whose `saxpy` has this body.
 pub fn library(body: &str) -> String {
     format!(
@@ -98,10 +107,7 @@ impl Course {
     }
 
     pub fn run(&self, arguments: &str) -> Outcome {
-        let output = self.command(arguments).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|b| String::from_utf8(b).unwrap());
-        Outcome { status: output.status.code().unwrap(), stdout, stderr }
+        Outcome::of(&mut self.command(arguments))
     }
 
     /// The standard output of a command that must end with this status.

@@ -5,6 +5,7 @@ mod bad_input;
 mod c_library;
 mod containment;
 mod course;
+mod gpu;
 mod output;
 mod run;
 mod timing;

@@ -5,7 +5,7 @@ use thalweg::{Data, Element};
 
 use crate::course::{Course, RIGHT};
 
-fn save<T: Element>(course: &Course, file: &str, shape: &[usize], values: &[T]) {
+pub fn save<T: Element>(course: &Course, file: &str, shape: &[usize], values: &[T]) {
     thalweg_npy::write(&course.path(file), &Data::new(shape, values).unwrap()).unwrap();
 }
 
