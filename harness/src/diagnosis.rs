@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use thalweg::abi::Code;
-use thalweg::{Cause, Failure};
+use thalweg::{Cause, Error, Failure};
 
 use crate::fault::Fault;
 pub use crate::picture::Picture;
@@ -110,8 +110,18 @@ impl Diagnosis {
         (kind(self.fault), &self.function) == (kind(other.fault), &other.function)
     }
 
-    /// The diagnosis for a failure that the runtime saw.
-    pub(crate) fn of_failure(failure: Failure) -> Box<Self> {
+    /// The diagnosis for an error of the runtime's.
+    pub(crate) fn of_error(error: Error) -> Box<Self> {
+        let fault = match error {
+            Error::Function(failure) => return Self::of_failure(*failure),
+            Error::OutOfMemory(_) => Fault::OutOfMemory,
+            Error::Device(_) => Fault::DeviceRefuses,
+            _ => Fault::InvalidGraph,
+        };
+        Self::new(fault, error.to_string())
+    }
+
+    fn of_failure(failure: Failure) -> Box<Self> {
         let fault = match failure.cause {
             Cause::Returned(Code::PANICKED) => Fault::Panic,
             Cause::Returned(Code::NOT_WRITTEN) => Fault::NotWritten,

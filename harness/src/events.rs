@@ -1,12 +1,14 @@
 //! What a run of a lab tells its reporters, and the mark sheet that it ends with.
 
 use serde::{Deserialize, Serialize};
+use thalweg_cluster::Report;
+use thalweg_cluster::report::Sweep;
 use thalweg_opencl::oclgrind::Counts;
 
 use crate::bench::{KernelTiming, Timing};
 use crate::case::Case;
 use crate::diagnosis::Diagnosis;
-use crate::lab::Lab;
+use crate::lab::{Lab, Step};
 use crate::protocol::GpuCost;
 
 /// One piece of news from a run.
@@ -82,6 +84,10 @@ pub struct StepResult {
     pub tally: Option<Tally>,
     /// Its time on an OpenCL device.
     pub kernels: Option<KernelTiming>,
+    /// What its job took on a simulated cluster.
+    pub cluster: Option<Report>,
+    /// The same on fewer nodes.
+    pub sweep: Option<Sweep>,
     /// Its fault, unless an earlier step has shown the same.
     pub diagnosis: Option<Box<Diagnosis>>,
 }
@@ -102,6 +108,38 @@ pub enum Status {
     Held,
     /// It needs something that is not installed. Its points are held too.
     Skipped,
+}
+
+impl StepResult {
+    /// A result that has all of the step's points if it passed, and otherwise none.
+    pub fn new(step: &Step, status: Status, note: impl Into<String>) -> Self {
+        Self {
+            note: note.into(),
+            ..Self::blank(&step.name, &step.title, status, step.points.into())
+        }
+    }
+
+    /// The same with no note, for a step that is no lab's.
+    pub fn blank(name: &str, title: &str, status: Status, max_score: f64) -> Self {
+        let (name, title) = (name.into(), title.into());
+        let score = if status == Status::Passed { max_score } else { 0.0 };
+        let (note, plan, timing, tally, kernels, cluster, sweep, diagnosis) = Default::default();
+        Self {
+            name,
+            title,
+            status,
+            score,
+            max_score,
+            note,
+            plan,
+            timing,
+            tally,
+            kernels,
+            cluster,
+            sweep,
+            diagnosis,
+        }
+    }
 }
 
 impl Status {

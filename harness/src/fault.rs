@@ -131,8 +131,10 @@ faults! {
         "Name each of the kernel's parameters for an array, a scalar or an axis of its `#[kernel]`, and give it that type.";
     InvalidLaunch, None, "the device refuses the launch",
         "Work-groups of 256 work-items or fewer, with 32 kB of local memory or less, run on nearly every device.";
+    HiddenWork, None, "the plan is right only with your own functions",
+        "On the cluster, each function must do just what the chapter's contract says, on cases of every size.";
     DeviceRefuses, None, "the device cannot run it",
-        "Use smaller arrays, or another device. Only a function whose name ends in `_gpu` may call a kernel.";
+        "Use smaller arrays or fewer tiles, or another device. Only a function whose name ends in `_gpu` may call a kernel.";
     RunsOnCpu, None, "the GPU version runs on the CPU",
         "In a GPU step, every call of the graph must be of a `#[kernel]`.";
     StrayRead, None, "a kernel reads outside an array",

@@ -22,6 +22,7 @@ mod digest;
 pub mod events;
 pub mod fault;
 pub mod lab;
+pub mod machine;
 mod numbers;
 mod pattern;
 mod picture;

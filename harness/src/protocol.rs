@@ -5,9 +5,15 @@
 
 use serde::{Deserialize, Serialize};
 use thalweg::{Function, Parameter, Program, Type};
+use thalweg_cluster::{Job, Report};
 use thalweg_opencl::oclgrind::Counts;
 
 use crate::diagnosis::Diagnosis;
+use crate::machine::Machine;
+use crate::supervisor::limits;
+
+/// The longest message that a worker may send. Only a job or a cluster's report comes near it.
+pub const MAX_MESSAGE: usize = 32 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
@@ -15,6 +21,8 @@ pub enum Request {
     Bind { function: String, inputs: Vec<Layout>, outputs: Vec<Layout> },
     /// Calls it. The answer is `Done` or `Failed`.
     Call(Call),
+    /// Calls it for a cluster. The answer is `Recorded`, `Simulated` or `Failed`.
+    Cluster(Call, Box<Clustered>),
     /// Asks which of the library's static variables have changed. The answer is `Statics`.
     Statics,
     /// Asks for the OpenCL C of the library's kernels. The answer is `Sources`.
@@ -40,6 +48,36 @@ pub struct Call {
     pub testing: bool,
     /// Whether to spend time on finding the source line of a crash.
     pub locate: bool,
+}
+
+impl Call {
+    /// A call as any program would make it.
+    pub const PLAIN: Self =
+        Self { mode: Mode::Parallel, seed: 0, recut: false, testing: false, locate: true };
+}
+
+/// The cluster for which a call is made.
+#[derive(Serialize, Deserialize)]
+pub struct Clustered {
+    pub machine: Machine,
+    /// Without this, the job is only recorded.
+    pub simulate: Option<Simulation>,
+}
+
+impl Clustered {
+    /// The memory that the worker needs for it, beyond that of a usual call.
+    pub fn memory(&self) -> usize {
+        if self.simulate.is_some() { limits::SIMULATOR_MEMORY } else { limits::RECORDER_MEMORY }
+    }
+}
+
+/// A simulation in the worker, on which no mark rests.
+#[derive(Serialize, Deserialize)]
+pub struct Simulation {
+    /// The lab's module and a position among its problems, which give the prices.
+    pub module: String,
+    pub problem: usize,
+    pub timeline: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -69,6 +107,8 @@ pub enum Reply {
     /// The checks have taken this many seconds, which do not count against the student.
     Excused(f64),
     Done(Done),
+    Recorded(Job),
+    Simulated(Report),
     Failed(Box<Diagnosis>),
     Statics(Vec<String>),
     Sources(Vec<Source>),

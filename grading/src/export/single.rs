@@ -59,19 +59,5 @@ fn step(name: &str, title: &str, score: Option<f64>, max_score: f64) -> StepResu
         Some(score) if score < max_score => Status::Short,
         Some(_) => Status::Passed,
     };
-    let (name, title, score) = (name.into(), title.into(), score.unwrap_or(0.0));
-    let (note, plan, timing, tally, kernels, diagnosis) = Default::default();
-    StepResult {
-        name,
-        title,
-        status,
-        score,
-        max_score,
-        note,
-        plan,
-        timing,
-        tally,
-        kernels,
-        diagnosis,
-    }
+    StepResult { score: score.unwrap_or(0.0), ..StepResult::blank(name, title, status, max_score) }
 }

@@ -51,9 +51,9 @@ impl Grader {
     /// The hash of all that decides the counted points. Wording and speed bands do not.
     pub fn rubric(&self) -> Result<String> {
         let Manifest { editable, functions, steps, .. } = &self.lab.manifest;
-        let steps = steps
-            .iter()
-            .map(|s| (&s.name, &s.function, s.on, s.points, &s.correct, &s.parallel, &s.counts));
+        let steps = steps.iter().map(|s| {
+            (&s.name, &s.function, s.on, s.points, &s.correct, &s.parallel, &s.counts, &s.cluster)
+        });
         let rubric =
             serde_json::to_string(&(editable, functions, Vec::from_iter(steps), self.seed))?;
         let module = format!("reference/src/labs/{}.rs", module_name(&self.lab.id));

@@ -112,6 +112,19 @@ fn demand(step: &Step) -> String {
                 Vec::from_iter(limits.into_iter().flatten()).join(", and ")
             )
         }
+        Goal::Cluster(goal) => {
+            let time = match goal.from_ms {
+                Some(from) => format!("{from} (no points) to {} (all)", goal.full_ms),
+                None => format!("at most {}", goal.full_ms),
+            };
+            let limits = [
+                goal.bytes.map(|most| format!(", moving at most {most} bytes")),
+                goal.messages.map(|most| format!(", in at most {most} messages")),
+            ];
+            let (nodes, limits) =
+                (goal.machine.cluster.nodes(), String::from_iter(limits.into_iter().flatten()));
+            format!("`{function}` takes {time} virtual ms on {nodes} nodes{limits}")
+        }
         Goal::Speed(goal) => {
             let yardstick = goal.yardstick.description();
             format!(

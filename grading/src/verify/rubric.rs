@@ -23,7 +23,7 @@ pub(super) fn rubric(Subject { course, lab, .. }: Subject) -> Result<()> {
     if let Some(step) = steps.iter().find(|step| step.hints.is_empty()) {
         anyhow::bail!("the step `{}` has no hint", step.name);
     }
-    for Step { function, on, .. } in steps {
+    for Step { function, on, .. } in steps.iter().filter(|step| step.on != Target::Sim) {
         let first = steps.iter().find(|step| (&step.function, step.on) == (function, *on));
         ensure!(
             first.is_some_and(|step| step.correct.is_some()),

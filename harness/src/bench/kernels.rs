@@ -39,7 +39,7 @@ impl KernelTiming {
     pub(crate) fn measure(launcher: &Launcher, task: &Task, repeat: usize) -> Judged<Self> {
         let mut worker = Worker::start(&Launcher { tuned: true, ..launcher.clone() }, 1)?;
         worker.bind(task)?;
-        let call = Call { mode: Mode::Serial, seed: 0, recut: false, testing: false, locate: true };
+        let call = Call { mode: Mode::Serial, ..Call::PLAIN };
         let limit = limits::run_time(task) + limits::COMPILE_TIME;
         worker.call(call, limit)?;
         let mut calls = Vec::new();

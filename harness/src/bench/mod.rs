@@ -159,7 +159,7 @@ impl<'a> Bench<'a> {
         self.task.spoil_outputs();
         // Rayon's threads spin briefly after a job, and must be asleep before the clock starts.
         std::thread::sleep(Duration::from_millis(2));
-        worker.timed_call(Call { mode, seed: 0, recut: false, testing: false, locate: true }, limit)
+        worker.timed_call(Call { mode, ..Call::PLAIN }, limit)
     }
 
     /// Checks the last call's outputs. `answered` says that the reference has run on its inputs.

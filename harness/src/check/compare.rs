@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use thalweg::Data;
 use thalweg_reference::{Estimate, Oracle, Random};
 
-use crate::diagnosis::{Cell, Diagnosis, Picture};
+use crate::diagnosis::{Cell, Diagnosis, Judged, Picture};
 use crate::fault::Fault;
 use crate::numbers::{Numbers, float_text};
 use crate::pattern;
@@ -66,6 +66,15 @@ pub fn compare(
         }
     }
     Ok(())
+}
+
+/// Checks a large task's outputs, and runs the reference only if there is no oracle.
+pub fn check_sample(task: &Task, seed: u64) -> Judged<()> {
+    let answer = match task.subject.problem.oracle {
+        Some(_) => Vec::new(),
+        None => task.answer()?.map_err(anyhow::Error::msg)?,
+    };
+    Ok(compare(task, &answer, Extent::Sample(seed), &[])?)
 }
 
 impl Comparison<'_> {

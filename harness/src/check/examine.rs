@@ -16,6 +16,7 @@ use crate::case::Case;
 use crate::diagnosis::{Cell, Diagnosis, Judged, Picture, Stop, verdict};
 use crate::fault::Fault;
 use crate::lab::Subject;
+use crate::machine::Machine;
 use crate::numbers::Numbers;
 use crate::pattern;
 use crate::picture::number_shape;
@@ -28,6 +29,8 @@ pub struct Examiner<'a> {
     pub(super) launcher: &'a Launcher,
     /// Whether tiles are also run on two threads.
     parallel: bool,
+    /// A cluster on which each case is run as well.
+    pub machine: Option<Machine>,
     /// The worker that has run the cases so far.
     pub(super) veteran: Option<Worker>,
     /// The one that has run the small ones under Oclgrind.
@@ -37,7 +40,7 @@ pub struct Examiner<'a> {
 /// One case, ready to be run.
 pub(super) struct Trial<'a> {
     pub task: Task<'a>,
-    answer: Answer,
+    pub answer: Answer,
     pub limit: Duration,
     /// A checked call on the student's own grid.
     pub call: Call,
@@ -48,12 +51,17 @@ pub(super) type Bits = Vec<Vec<u8>>;
 
 impl<'a> Examiner<'a> {
     pub fn new(launcher: &'a Launcher, parallel: bool) -> Self {
-        Self { launcher, parallel, veteran: None, watcher: None }
+        Self { launcher, parallel, machine: None, veteran: None, watcher: None }
     }
 
     /// An examiner whose worker has run nothing.
     pub(super) fn fresh(&self) -> Self {
-        Self::new(self.launcher, self.parallel)
+        Self { machine: self.machine.clone(), ..Self::new(self.launcher, self.parallel) }
+    }
+
+    /// How any program would run a call.
+    pub(super) fn usual_mode(&self) -> Mode {
+        if self.parallel { Mode::Parallel } else { Mode::Serial }
     }
 
     /// Checks a case for right answers and the seven rules. `locate` asks for a crash's line.
@@ -84,6 +92,9 @@ impl<'a> Examiner<'a> {
             stop
         })?;
         self.compare_with_newcomer(&mut trial, newcomer)?;
+        if let Some(machine) = &self.machine {
+            self.compare_with_cluster(&mut trial, machine, &own)?;
+        }
         self.veteran = Some(veteran);
         Ok(done)
     }
@@ -93,8 +104,7 @@ impl<'a> Examiner<'a> {
         let mut worker = Worker::start(self.launcher, 2)?;
         let mut trial = Trial::new(subject, case, true)?;
         worker.bind(&trial.task)?;
-        let mode = if self.parallel { Mode::Parallel } else { Mode::Serial };
-        let done = trial.run(&mut worker, Call { mode, ..trial.call })?;
+        let done = trial.run(&mut worker, Call { mode: self.usual_mode(), ..trial.call })?;
         compare(
             &trial.task,
             trial.answer.as_deref().unwrap_or_default(),
@@ -187,7 +197,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    fn bits(&self) -> Bits {
+    pub fn bits(&self) -> Bits {
         self.task.outputs.iter().map(|output| output.bytes().to_vec()).collect()
     }
 

@@ -3,10 +3,12 @@
 //! [`examine`] runs a case and stops at the first symptom. [`investigate`] then asks whether the
 //! symptom needs the cases before it, shrinks the case, and looks for the student's line.
 
+mod cluster;
 pub mod compare;
 mod examine;
 mod investigate;
 mod kernels;
+mod replay;
 mod shrink;
 
 pub use examine::Examiner;

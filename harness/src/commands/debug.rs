@@ -72,7 +72,7 @@ pub fn debug(
         common.on != Some(On::Gpu),
         "a debugger cannot step through a kernel. Call `printf` in it, and install Oclgrind for the lines of its faults"
     );
-    let common = &Common { on: common.on.or(Some(On::Cpu)), ..common.clone() };
+    let common = &Common { on: common.on().or(Some(On::Cpu)), ..common.clone() };
     let sheet = judge::sheet(
         course,
         &lab,
@@ -90,7 +90,7 @@ pub fn debug(
         );
         return Ok(sheet.verdict);
     };
-    let (submission, settings) = (common.submission(&lab)?, common.settings(course, Scope::Test));
+    let (submission, settings) = (common.submission(&lab)?, common.settings(course, Scope::Test)?);
     let Ok(launcher) = verdict(submission.prepare(course, &settings, Profile::Debug, &mut |_| {}))?
     else {
         return Ok(Verdict::Failed);

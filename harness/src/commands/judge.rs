@@ -21,13 +21,15 @@ pub fn sheet(
     common: &Common,
     quiet: bool,
 ) -> Result<Sheet> {
-    let (submission, mut settings) = (common.submission(lab)?, common.settings(course, scope));
+    let (submission, mut settings) = (common.submission(lab)?, common.settings(course, scope)?);
     settings.step = choice.step.clone();
     settings.case = choice.case.as_deref().map(|case| Case::parse(lab, case)).transpose()?;
     let mut terminal =
         Terminal::new((!quiet).then(|| Text::new(scope, common.is_own().then(program))));
     let sheet =
         runner::run(course, lab, &submission, &settings, &[], &mut |event| terminal.show(event))?;
+
+    common.cluster.write_trace(sheet.steps.iter().find_map(|step| step.cluster.as_ref()))?;
 
     let is_whole = scope != Scope::Bench && choice.step.is_none() && choice.case.is_none();
     if let Submission::Sources(sources) = &submission

@@ -1,6 +1,7 @@
 //! The command line of `thalweg`.
 
 mod archive;
+mod cluster;
 mod debug;
 mod doctor;
 mod hint;

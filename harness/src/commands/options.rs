@@ -3,9 +3,10 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 
+use super::cluster::ClusterOptions;
 use crate::build::Sources;
 use crate::course::Course;
 use crate::lab::{Lab, Target};
@@ -32,6 +33,8 @@ pub struct Common {
     /// How many calls to time or, for `test`, how many seeds to try
     #[arg(long, value_name = "N")]
     pub repeat: Option<NonZeroUsize>,
+    #[command(flatten)]
+    pub cluster: ClusterOptions,
 }
 
 #[derive(Args, Default)]
@@ -52,6 +55,8 @@ pub enum On {
     Cpu,
     /// An OpenCL device
     Gpu,
+    /// A simulated cluster
+    Sim,
 }
 
 impl Common {
@@ -69,18 +74,32 @@ impl Common {
         })
     }
 
-    pub fn settings(&self, course: &Course, scope: Scope) -> Settings {
-        let serial = self.on == Some(On::Serial);
-        let mut options = String::from(if serial { " --on serial" } else { "" });
+    /// The device that was asked for.
+    pub fn on(&self) -> Option<On> {
+        self.on.or((self.cluster != ClusterOptions::default()).then_some(On::Sim))
+    }
+
+    pub fn settings(&self, course: &Course, scope: Scope) -> Result<Settings> {
+        let (target, mut options) = match self.on() {
+            None => (None, String::new()),
+            Some(On::Serial) => (Some(Target::Cpu), " --on serial".into()),
+            Some(On::Cpu) => (Some(Target::Cpu), String::new()),
+            Some(On::Gpu) => (Some(Target::Gpu), String::new()),
+            Some(On::Sim) => (Some(Target::Sim), self.cluster.words()),
+        };
+        let has_cluster = target == Some(Target::Sim) || self.cluster == ClusterOptions::default();
+        ensure!(has_cluster, "the options of a cluster need `--on sim`");
+        let is_study = self.cluster.sweep.is_some() || self.cluster.trace.is_some();
+        ensure!(!is_study || scope == Scope::Bench, "--sweep and --trace are for `bench`");
+        let (serial, wishes) = (self.on == Some(On::Serial), self.cluster.wishes()?);
         for (name, path) in [("from", &self.from), ("lib", &self.lib)] {
             options.extend(path.as_deref().map(|path| format!(" --{name} {}", quoted(path))));
         }
         let (seed, repeat, replay) =
             (self.seed, self.repeat.map(NonZeroUsize::get), (program(), options));
-        let target = self.on.map(|on| if on == On::Gpu { Target::Gpu } else { Target::Cpu });
         let usual = Settings::new(course, scope);
         let may_skip = usual.may_skip && !self.no_skips;
-        Settings { seed, serial, target, may_skip, repeat, replay, ..usual }
+        Ok(Settings { seed, serial, target, wishes, may_skip, repeat, replay, ..usual })
     }
 }
 
@@ -99,6 +118,6 @@ pub fn lab_or_current(course: &Course, name: Option<&str>) -> Result<Lab> {
 }
 
 /// A path as one word of a shell command.
-fn quoted(path: &Path) -> String {
+pub fn quoted(path: &Path) -> String {
     shlex::try_quote(&path.to_string_lossy()).expect("a path holds no NUL").into_owned()
 }

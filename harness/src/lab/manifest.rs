@@ -2,6 +2,9 @@
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use thalweg_cluster::Report;
+
+use crate::machine::Machine;
 
 /// A lab's files, functions and rubric.
 #[derive(Clone, Deserialize, Serialize)]
@@ -29,7 +32,7 @@ pub struct Family {
     pub data: Vec<String>,
 }
 
-/// One graded step. It has exactly one of `correct`, `parallel`, `speed` and `counts`.
+/// One graded step. It has exactly one of `correct`, `parallel`, `speed`, `counts` and `cluster`.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -54,6 +57,8 @@ pub struct Step {
     pub speed: Option<Speed>,
     /// Its goal, if that is kernels that would suit a GPU.
     pub counts: Option<Counted>,
+    /// Its goal, if that is a short time on a simulated cluster.
+    pub cluster: Option<Distributed>,
 }
 
 /// Where a step runs its function.
@@ -65,6 +70,8 @@ pub enum Target {
     Cpu,
     /// On an OpenCL device. The function's name then ends in `_gpu`.
     Gpu,
+    /// On a simulated cluster.
+    Sim,
 }
 
 /// What a step judges.
@@ -78,6 +85,8 @@ pub enum Goal<'a> {
     Speed(&'a Speed),
     /// Oclgrind's counts. It needs the function's earlier steps on the GPU.
     Counts(&'a Counted),
+    /// Virtual time. It needs the function's earlier `correct` steps on the CPU.
+    Cluster(&'a Distributed),
 }
 
 /// All the points for passing every case.
@@ -118,6 +127,25 @@ pub struct Counted {
     pub traffic: Option<f64>,
     /// The most uploads and downloads.
     pub transfers: Option<u64>,
+}
+
+/// Points along a ramp of virtual time, if the limits on communication hold.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Distributed {
+    /// The case.
+    pub case: Recipe,
+    /// The cluster, and how it runs the job.
+    #[serde(default)]
+    pub machine: Machine,
+    /// The virtual milliseconds that earn all the points.
+    pub full_ms: f64,
+    /// Those at which points begin. Without them, it is all or nothing.
+    pub from_ms: Option<f64>,
+    /// The most bytes that may be moved.
+    pub bytes: Option<u64>,
+    /// The most messages.
+    pub messages: Option<u64>,
 }
 
 /// Points along a ramp of speed, which is the yardstick's time over the student's.
@@ -163,6 +191,7 @@ impl Step {
             self.parallel.as_ref().map(Goal::Parallel),
             self.speed.as_ref().map(Goal::Speed),
             self.counts.as_ref().map(Goal::Counts),
+            self.cluster.as_ref().map(Goal::Cluster),
         ];
         goals.into_iter().flatten()
     }
@@ -192,8 +221,26 @@ impl Yardstick {
 }
 
 impl Speed {
-    /// The share of the points that a speed earns. Each doubling along the ramp earns the same.
+    /// The share of the points that a speed earns.
     pub fn credit(&self, speed: f64) -> f64 {
-        ((speed / self.from).ln() / (self.full / self.from).ln()).clamp(0.0, 1.0)
+        ramp(speed, self.from, self.full)
     }
+}
+
+impl Distributed {
+    /// The share of the points that a report earns.
+    pub fn credit(&self, report: &Report) -> f64 {
+        let is_frugal = self.bytes.is_none_or(|most| report.bytes_moved <= most)
+            && self.messages.is_none_or(|most| report.messages <= most);
+        match (report.virtual_seconds * 1e3, self.from_ms) {
+            _ if !is_frugal => 0.0,
+            (time, Some(from)) => ramp(time, from, self.full_ms),
+            (time, None) => f64::from(time <= self.full_ms),
+        }
+    }
+}
+
+/// How far a value has come from one end of a ramp to the other. Each doubling counts the same.
+fn ramp(value: f64, from: f64, full: f64) -> f64 {
+    ((value / from).ln() / (full / from).ln()).clamp(0.0, 1.0)
 }

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 pub use manifest::{
-    Correct, Counted, Family, Goal, Manifest, Parallel, Recipe, Speed, Step, Target, Yardstick,
+    Correct, Counted, Distributed, Family, Goal, Manifest, Parallel, Recipe, Speed, Step, Target,
+    Yardstick,
 };
 use thalweg::{Function, Library, Role};
 use thalweg_reference::Problem;
@@ -25,6 +26,7 @@ pub struct Lab {
     pub dir: PathBuf,
     /// Its `lab.toml`.
     pub manifest: Manifest,
+    module: String,
     problems: &'static [Problem],
     references: Library,
 }
@@ -40,6 +42,9 @@ pub struct Subject<'a> {
     pub library: &'a Library,
     /// The family of its cases.
     pub family: &'a Family,
+    /// The lab's module in the reference, and the problem's position there.
+    pub(crate) module: &'a str,
+    pub(crate) position: usize,
 }
 
 impl Lab {
@@ -55,7 +60,7 @@ impl Lab {
             })?;
             let references = Vec::from_iter(problems.iter().map(|problem| problem.reference));
             let references = Library::linked("the reference", &references)?;
-            let lab = Self { id, dir: dir.into(), manifest, problems, references };
+            let lab = Self { id, dir: dir.into(), manifest, module, problems, references };
             lab.check().map(|()| lab)
         };
         read().with_context(|| shown(&path).display().to_string())
@@ -91,12 +96,15 @@ impl Lab {
         let reference = self.references.function(name);
         let reference =
             reference.with_context(|| format!("the reference has no function `{name}`"))?;
-        let named = |p: &&Problem| {
+        let named = |p: &Problem| {
             // SAFETY: `Library::linked` read each of these names as text.
             unsafe { std::ffi::CStr::from_ptr(p.reference.name) }.to_bytes() == name.as_bytes()
         };
-        let problem = self.problems.iter().find(named).expect("the library was made from these");
-        Ok(Subject { problem, reference, library: &self.references, family })
+        let position =
+            self.problems.iter().position(named).expect("the library was made from these");
+        let (problem, library, module) =
+            (&self.problems[position], &self.references, &*self.module);
+        Ok(Subject { problem, reference, library, family, module, position })
     }
 
     /// The step with this name.
@@ -111,13 +119,15 @@ impl Lab {
         })
     }
 
-    /// The smallest case on which a function's speed is judged.
+    /// The smallest case on which a function's speed is judged, or else its largest named case.
     pub(crate) fn timed_case(&self, function: &str, seed: u64) -> Result<Case> {
-        let mut steps = self.manifest.steps.iter().filter(|step| step.function == function);
-        let goal = steps.find_map(|step| step.speed.as_ref());
-        let goal =
-            goal.with_context(|| format!("`{function}` has no step of speed. Give --case"))?;
-        Case::new(self.subject(function)?, &goal.ladder[0], seed)
+        let steps = || self.manifest.steps.iter().filter(|step| step.function == function);
+        let named = steps().flat_map(|step| &step.correct).flat_map(|goal| goal.cases.values());
+        let largest = named.max_by_key(|recipe| recipe.sizes.values().product::<usize>());
+        let recipe = steps().find_map(|step| step.speed.as_ref()?.ladder.first()).or(largest);
+        let recipe =
+            recipe.with_context(|| format!("`{function}` has no case to time. Give --case"))?;
+        Case::new(self.subject(function)?, recipe, seed)
     }
 
     /// Checks the manifest, as is needed again after any change to it.
@@ -148,17 +158,16 @@ impl Lab {
     }
 
     fn check_step(&self, step: &Step) -> Result<()> {
-        let kinds = "[step.correct], [step.parallel], [step.speed] and [step.counts]";
+        let kinds =
+            "[step.correct], [step.parallel], [step.speed], [step.counts] and [step.cluster]";
         ensure!(step.goals().count() == 1, "give exactly one of {kinds}");
-        let fits = match step.goal() {
-            Goal::Correct(_) => true,
-            Goal::Parallel(_) | Goal::Speed(_) => step.on == Target::Cpu,
-            Goal::Counts(_) => step.on == Target::Gpu,
+        let (targets, words): (&[_], _) = match step.goal() {
+            Goal::Correct(_) => (&[Target::Cpu, Target::Gpu], "\"cpu\" or \"gpu\""),
+            Goal::Parallel(_) | Goal::Speed(_) => (&[Target::Cpu], "\"cpu\""),
+            Goal::Counts(_) => (&[Target::Gpu], "\"gpu\""),
+            Goal::Cluster(_) => (&[Target::Sim], "\"sim\""),
         };
-        ensure!(
-            fits,
-            "[step.counts] needs `on = \"gpu\"`, and only [step.correct] may have it too"
-        );
+        ensure!(targets.contains(&step.on), "for a step of this kind, `on` must be {words}");
         let (recipes, generated) = match step.goal() {
             Goal::Counts(Counted { cases, busiest, coalescing, traffic, transfers }) => {
                 let has_limit =
@@ -167,6 +176,13 @@ impl Lab {
                 (cases.values().collect(), 0)
             }
             Goal::Correct(goal) => (Vec::from_iter(goal.cases.values()), goal.generated),
+            Goal::Cluster(Distributed { case, full_ms, from_ms, .. }) => {
+                let rises = 0.0 < *full_ms && from_ms.is_none_or(|from| from > *full_ms);
+                ensure!(rises, "`full_ms` must be between 0 and `from_ms`");
+                let callees = self.subject(&step.function)?.problem.callees;
+                ensure!(!callees.is_empty(), "the reference must list the function's `callees`");
+                (vec![case], 0)
+            }
             Goal::Parallel(goal) => (goal.cases.values().collect(), 0),
             Goal::Speed(goal) => {
                 ensure!(

@@ -86,7 +86,7 @@ impl Text {
         if self.scope == Scope::Score {
             write!(out, "{:>4} / {:<3} ", step.score, step.max_score)?;
         }
-        writeln!(out, "{}", step.note)?;
+        writeln!(out, "{}", plain(&step.note))?;
         let indent = " ".repeat(self.width + 13 + if self.scope == Scope::Score { 11 } else { 0 });
         let mut details = step.timing.as_ref().map(timing_lines).unwrap_or_default();
         // A correct step's plan is in the JSON. Here it would only be noise.
@@ -106,6 +106,17 @@ impl Text {
                 counts.moved_bytes, counts.wanted_bytes, counts.instructions, counts.busiest
             )
         }));
+        match &step.cluster {
+            Some(report) if self.scope == Scope::Bench => {
+                let sweep = step.sweep.as_ref().map(|sweep| format!("\n{sweep}")).unwrap_or_default();
+                details.extend(plain(&format!("{report}{sweep}")).lines().map(String::from));
+            }
+            Some(report) => details.push(format!(
+                "{} tiles; {} messages with {} bytes; imbalance {:.2}; critical path {:.3} virtual ms",
+                report.tiles, report.messages, report.bytes_moved, report.imbalance, report.critical_path.virtual_seconds * 1e3
+            )),
+            None => {}
+        }
         details.iter().try_for_each(|line| writeln!(out, "{indent}{line}"))?;
         step.diagnosis.as_ref().map_or(Ok(()), |found| diagnosis::write(out, found, &self.chapter))
     }
@@ -127,7 +138,9 @@ impl Text {
             (Scope::Test, Verdict::Passed) => {
                 write!(out, "{GOOD}Passed:{GOOD:#} the answers are right, and no rule is broken.")
             }
-            (Scope::Bench, Verdict::Passed) if steps.iter().any(|step| step.kernels.is_some()) => {
+            (Scope::Bench, Verdict::Passed)
+                if steps.iter().any(|step| step.kernels.is_some() || step.cluster.is_some()) =>
+            {
                 write!(out, "The answer is right. No mark rests on these times.")
             }
             (Scope::Bench, Verdict::Passed) => {

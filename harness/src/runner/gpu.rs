@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use super::steps::Judge;
 use crate::bench::KernelTiming;
 use crate::case::{self, Case};
-use crate::check::compare::{Extent, compare};
+use crate::check::compare::check_sample;
 use crate::diagnosis::verdict;
 use crate::digest::derive;
 use crate::events::{Event, Sink, Status, StepResult, Tally};
@@ -67,13 +67,7 @@ impl<'a> Judge<'a> {
         let mut task = Task::of_case(self.lab.subject(&case.function)?, &case)?;
         task.spoil_outputs();
         let timed = KernelTiming::measure(self.launcher, &task, self.settings.repeat.unwrap_or(5));
-        let checked = timed.and_then(|timing| {
-            let answer = match task.subject.problem.oracle {
-                Some(_) => Vec::new(),
-                None => task.answer()?.map_err(anyhow::Error::msg)?,
-            };
-            Ok(compare(&task, &answer, Extent::Sample(case.seed), &[]).map(|()| timing)?)
-        });
+        let checked = timed.and_then(|timing| check_sample(&task, case.seed).map(|()| timing));
         let result = match verdict(checked)? {
             Ok(timing) => StepResult {
                 kernels: Some(timing),

@@ -1,5 +1,6 @@
 //! Takes one piece of work through a lab's steps. It emits events, and never prints.
 
+mod cluster;
 mod gpu;
 mod steps;
 
@@ -18,6 +19,7 @@ use crate::diagnosis::{Diagnosis, Judged, Stop, verdict};
 use crate::events::{Event, Sheet, Sink, Status, StepResult};
 use crate::fault::Fault;
 use crate::lab::{Lab, Step, Target};
+use crate::machine::{Machine, Wishes};
 use crate::supervisor::{Confinement, Launcher, Unconfined, Worker};
 
 /// The work that is judged.
@@ -33,7 +35,7 @@ pub enum Submission {
 pub enum Scope {
     /// All but those of speed.
     Test,
-    /// Those of speed alone, with an analysis. On the GPU, each function is timed for no points.
+    /// Those of speed alone, with an analysis. Off the CPU, each function is timed for no points.
     Bench,
     /// All.
     Score,
@@ -48,6 +50,8 @@ pub struct Settings {
     pub step: Option<String>,
     /// If given, only the steps on this target are.
     pub target: Option<Target>,
+    /// The cluster, for all but the steps that are marked on one of their own.
+    pub wishes: Wishes,
     /// Whether a step that this machine cannot run is skipped. If not, it is an error.
     pub may_skip: bool,
     /// If given, this one case is run in place of any step.
@@ -82,6 +86,7 @@ impl Settings {
             scope,
             step: None,
             target: None,
+            wishes: Wishes::default(),
             may_skip: std::env::var_os("THALWEG_NO_SKIPS").is_none(),
             case: None,
             seed: Self::SEED,
@@ -96,21 +101,29 @@ impl Settings {
         }
     }
 
-    /// The steps to run. One case, or a timing on the GPU, is run under its function's first step.
+    /// The steps to run. One case, or a timing off the CPU, is run under its function's first step.
     fn steps<'a>(&self, lab: &'a Lab) -> Result<Vec<&'a Step>> {
-        let times_kernels = self.scope == Scope::Bench && self.target == Some(Target::Gpu);
         let mut steps = Vec::from_iter(&lab.manifest.steps);
-        let target = self.target.or(self.case.as_ref().map(|_| Target::Cpu));
-        steps.retain(|step| target.is_none_or(|target| step.on == target));
+        let is_study =
+            self.scope == Scope::Bench && self.target.is_some_and(|on| on != Target::Cpu);
+        let has_cluster = steps.iter().any(|step| step.on == Target::Sim);
+        steps.retain(|step| match self.target.or(self.case.as_ref().map(|_| Target::Cpu)) {
+            None => true,
+            Some(Target::Sim) if is_study && has_cluster => step.on == Target::Sim,
+            Some(Target::Sim) if is_study => step.speed.is_some(),
+            // The cases of right answers run on any cluster.
+            Some(Target::Sim) if step.correct.is_some() => step.on == Target::Cpu,
+            Some(target) => step.on == target,
+        });
         ensure!(!steps.is_empty(), "lab {} has no step on that device", lab.id);
         if let Some(name) = &self.step {
             let wanted = lab.step(name)?;
             steps.retain(|step| step.name == wanted.name);
         }
-        if times_kernels || self.case.is_some() {
+        if is_study || self.case.is_some() {
             ensure!(
-                times_kernels || self.scope != Scope::Bench,
-                "to time one case, give `--on gpu`"
+                is_study || self.scope != Scope::Bench,
+                "to time one case, give `--on gpu` or `--on sim`"
             );
             let mut functions = HashSet::new();
             steps.retain(|step| functions.insert(&step.function));
@@ -185,6 +198,8 @@ pub fn run(
     sink: Sink,
 ) -> Result<Sheet> {
     let steps = settings.steps(lab)?;
+    let is_tested = settings.target == Some(Target::Sim) && settings.scope != Scope::Bench;
+    let machine = is_tested.then(|| Machine::default().with(&settings.wishes)).transpose()?;
     sink(Event::Started(lab));
     let launchers = submission.prepare(course, settings, Profile::Fast, sink).and_then(|cpu| {
         let needs_gpu = steps.iter().any(|step| step.on == Target::Gpu);
@@ -205,6 +220,7 @@ pub fn run(
             let [mut gpu, mut cpu] = launchers
                 .each_ref()
                 .map(|launcher| Judge::new(lab, submission, settings, launcher));
+            cpu.examiner.machine = machine;
             let mut results = Vec::new();
             for step in steps {
                 let known = known.iter().find(|known| known.name == step.name);
@@ -233,33 +249,14 @@ pub fn run(
 /// The first earlier step that this one needs, and that has not passed.
 fn blocker<'a>(lab: &Lab, step: &Step, earlier: &'a [StepResult]) -> Option<&'a StepResult> {
     let is_needed = |other: &Step| {
-        (&other.function, other.on) == (&step.function, step.on)
-            && other.speed.is_none()
-            && step.correct.is_none()
+        let is_ground = match step.on {
+            Target::Sim => other.on == Target::Cpu && other.correct.is_some(),
+            on => other.on == on && other.speed.is_none(),
+        };
+        other.function == step.function && is_ground && step.correct.is_none()
     };
     let blocks = |result: &&StepResult| {
         result.status != Status::Passed && lab.step(&result.name).is_ok_and(is_needed)
     };
     earlier.iter().find(blocks)
-}
-
-impl StepResult {
-    /// A result that has all of the step's points if it passed, and otherwise none.
-    pub fn new(step: &Step, status: Status, note: impl Into<String>) -> Self {
-        let (name, title, max_score) = (step.name.clone(), step.title.clone(), step.points.into());
-        let score = if status == Status::Passed { max_score } else { 0.0 };
-        Self {
-            name,
-            title,
-            status,
-            score,
-            max_score,
-            note: note.into(),
-            plan: None,
-            timing: None,
-            tally: None,
-            kernels: None,
-            diagnosis: None,
-        }
-    }
 }

@@ -53,11 +53,15 @@ impl<'a> Judge<'a> {
                     case.clone().map_or_else(|| self.lab.timed_case(&step.function, *seed), Ok)?;
                 self.time_kernels(step, case, sink)
             }
+            _ if *scope == Scope::Bench && self.settings.target == Some(Target::Sim) => {
+                self.study(step, sink)
+            }
             (_, Some(case)) => self.replay(step, case, sink),
             (Goal::Correct(goal), _) => self.correct(step, goal, sink),
             (Goal::Parallel(goal), _) => self.parallel(step, goal, sink),
             (Goal::Speed(goal), _) => self.speed(step, goal, sink),
             (Goal::Counts(goal), _) => self.counts(step, goal, sink),
+            (Goal::Cluster(goal), _) => self.cluster(step, goal, sink),
         };
         match result {
             Err(error) if error.is::<Unavailable>() && self.settings.may_skip => {

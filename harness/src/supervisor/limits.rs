@@ -61,3 +61,9 @@ pub fn instructions(mode: Mode) -> u64 {
     if mode == Mode::Counted { 100_000_000 } else { 10_000_000 }
 }
 pub const WATCHED_TIME: Duration = Duration::from_secs(300);
+
+/// What the simulator may take for itself in a worker, and in the supervisor for one job.
+pub const SIMULATOR_MEMORY: usize = 4 << 30;
+pub const RECORDER_MEMORY: usize = 256 << 20;
+pub const SIMULATOR_TIME: Duration = Duration::from_secs(120);
+pub const MAX_PLANNING_STEPS: u64 = 1 << 27;

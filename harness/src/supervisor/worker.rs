@@ -8,19 +8,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 use rustix::process::Signal;
+use thalweg_cluster::{Job, Report};
 
 use super::capture::Capture;
 use super::deadline::Deadline;
 use super::{Launcher, Unavailable, fatal_signal, limits};
 use crate::diagnosis::{Diagnosis, Judged, Stop};
 use crate::fault::Fault;
-use crate::lab::Target;
-use crate::protocol::{self, Call, Done, Layout, Reply, Request, Signature, Source};
+use crate::lab::{Subject, Target};
+use crate::machine::Machine;
+use crate::protocol::{
+    self, Call, Clustered, Done, Layout, Reply, Request, Signature, Simulation, Source,
+};
 use crate::sys::{self, Process};
 use crate::task::Task;
-
-/// The longest message that a worker may send.
-const MAX_MESSAGE: usize = 1 << 20;
 
 /// How long a worker has to start, and to say where it was when it is stopped.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -33,6 +34,8 @@ pub struct Worker {
     process: Option<Process>,
     socket: UnixStream,
     inbox: Vec<u8>,
+    /// How much of the inbox is known to hold no line's end.
+    searched: usize,
     output: Capture,
     signatures: Option<Vec<Signature>>,
     /// The function that is bound.
@@ -66,6 +69,7 @@ impl Worker {
             process: None,
             socket,
             inbox: vec![],
+            searched: 0,
             output,
             signatures: None,
             function: None,
@@ -148,6 +152,39 @@ impl Worker {
         Ok(done)
     }
 
+    /// Makes the bound call, and returns its job as placed for a machine.
+    pub fn record(&mut self, call: Call, machine: &Machine, limit: Duration) -> Judged<Job> {
+        let request = Clustered { machine: machine.clone(), simulate: None };
+        let Reply::Recorded(job) = self.cluster(call, request, limit)? else {
+            return Err(out_of_turn());
+        };
+        Ok(job)
+    }
+
+    /// Makes the bound call of a task on a simulated cluster.
+    pub fn simulate(
+        &mut self,
+        call: Call,
+        task: &Task,
+        machine: &Machine,
+        timeline: bool,
+    ) -> Judged<Report> {
+        let Subject { module, position, .. } = task.subject;
+        let simulation = Simulation { module: module.into(), problem: position, timeline };
+        let request = Clustered { machine: machine.clone(), simulate: Some(simulation) };
+        let limit = limits::run_time(task) + limits::SIMULATOR_TIME;
+        let Reply::Simulated(report) = self.cluster(call, request, limit)? else {
+            return Err(out_of_turn());
+        };
+        Ok(report)
+    }
+
+    fn cluster(&mut self, call: Call, request: Clustered, limit: Duration) -> Judged<Reply> {
+        self.memory += request.memory();
+        self.send(&Request::Cluster(call, Box::new(request)), &[]);
+        self.reply(limit)
+    }
+
     /// Stops the worker, so that it can do nothing while inputs are laid or outputs checked.
     pub fn freeze(&mut self) {
         let (process, since) = (self.process(), Instant::now());
@@ -209,7 +246,7 @@ impl Worker {
 
     /// Waits a short while for a message.
     fn listen(&mut self) -> Result<Heard> {
-        if !self.inbox.contains(&b'\n')
+        if self.searched == self.inbox.len()
             && self.output.wait(Some(self.socket.as_fd()), Deadline::TICK)?
         {
             let Ok(Some(enclosed)) = sys::receive(&self.socket, &mut self.inbox) else {
@@ -217,10 +254,13 @@ impl Worker {
             };
             self.process = self.process.or(enclosed.sender);
         }
-        let heard = match self.inbox.iter().position(|&byte| byte == b'\n') {
+        let end = self.inbox[self.searched..].iter().position(|&byte| byte == b'\n');
+        let end = end.map(|end| self.searched + end);
+        self.searched = if end.is_some() { 0 } else { self.inbox.len() };
+        let heard = match end {
             Some(end) => serde_json::from_slice(self.inbox.drain(..=end).as_slice())
                 .map_or(Heard::Noise, Heard::Reply),
-            None if self.inbox.len() > MAX_MESSAGE => Heard::Noise,
+            None if self.inbox.len() > protocol::MAX_MESSAGE => Heard::Noise,
             None => Heard::Nothing,
         };
         match heard {

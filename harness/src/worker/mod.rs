@@ -6,6 +6,7 @@
 //! One thread serves requests. The main thread only waits to report a crash of the others.
 
 mod checked;
+mod cluster;
 mod gpu;
 mod interleaved;
 mod order;
@@ -25,6 +26,8 @@ use anyhow::Result;
 pub(crate) use checked::Checked;
 use thalweg::device::Cpu;
 
+use crate::diagnosis::Diagnosis;
+use crate::fault::Fault;
 use crate::protocol::{self, Reply};
 use crate::sys;
 
@@ -52,7 +55,12 @@ static SOCKET: OnceLock<UnixStream> = OnceLock::new();
 
 /// Sends a reply. With no supervisor to hear it, the worker ends.
 fn reply(reply: &Reply) {
-    if SOCKET.get().is_some_and(|mut socket| socket.write_all(&protocol::encode(reply)).is_err()) {
+    let mut message = protocol::encode(reply);
+    if message.len() > protocol::MAX_MESSAGE {
+        let why = format!("describing its plan takes more than {} MB", protocol::MAX_MESSAGE >> 20);
+        message = protocol::encode(&Reply::Failed(Diagnosis::new(Fault::TooLarge, why)));
+    }
+    if SOCKET.get().is_some_and(|mut socket| socket.write_all(&message).is_err()) {
         trap::quit();
     }
 }

@@ -7,16 +7,17 @@ use std::sync::Arc;
 use anyhow::{Context as _, Result};
 use indexmap::IndexSet;
 use thalweg::device::{Cpu, Serial};
-use thalweg::{Context, Data, Device, Error, Function, Library, Options, Role, Work};
+use thalweg::{Array, Context, Data, Device, Error, Function, Library, Options, Role, Work};
 use thalweg_reference::Inputs;
 
+use super::cluster::Stand;
 use super::gpu::{self, Guarded};
 use super::interleaved::Interleaved;
 use super::source::Statics;
 use super::{Arguments, Checked, order, reply, scene};
 use crate::diagnosis::Diagnosis;
 use crate::fault::Fault;
-use crate::protocol::{Call, Done, Layout, Mode, Reply, Request, Signature};
+use crate::protocol::{Call, Clustered, Done, Layout, Mode, Reply, Request, Signature};
 use crate::shared::{self, Writers};
 use crate::supervisor::limits::{self, MAX_KERNEL_SOURCE, MAX_TEST_CALLS, MAX_TEST_TILES};
 use crate::sys;
@@ -79,6 +80,7 @@ pub(super) fn serve(socket: &UnixStream, arguments: &Arguments, cpu: Arc<Cpu>) -
                     server.bind(&function, &inputs, &outputs, &std::mem::take(&mut descriptors))?
                 }
                 Request::Call(call) => server.call(call)?,
+                Request::Cluster(call, request) => server.cluster(call, &request)?,
                 Request::Sources => server.sources(),
                 Request::Statics => Reply::Statics(statics.changed()),
             });
@@ -128,7 +130,8 @@ impl Server {
         Reply::Sources(programs.into_iter().map(|program| program.clone().into()).collect())
     }
 
-    fn context(&self, call: Call, guarded: Option<Arc<Guarded>>) -> Context {
+    /// The device and the options for a call.
+    fn setup(&self, call: Call, guarded: Option<Arc<Guarded>>) -> (Arc<dyn Device>, Options) {
         let mut options = Options { recut: call.recut.then_some(call.seed), ..Options::default() };
         if call.testing {
             options = Options {
@@ -153,6 +156,10 @@ impl Server {
                 self.checked.clone()
             }
         };
+        (device, options)
+    }
+
+    fn context(&self, (device, options): (Arc<dyn Device>, Options)) -> Context {
         let mut context = Context::on(device, options);
         context.add(self.library.clone());
         context
@@ -164,8 +171,10 @@ impl Server {
             .warm
             .take()
             .filter(|(last, _)| *last == call && !call.testing && self.gpu.is_none());
-        let context =
-            warm.map_or_else(|| self.context(call, guarded.clone()), |(_, context)| context);
+        let context = warm.map_or_else(
+            || self.context(self.setup(call, guarded.clone())),
+            |(_, context)| context,
+        );
         let finding = || self.checked.take_finding().or_else(|| guarded.as_ref()?.take_finding());
         let bound = self.bound.as_mut().context("nothing is bound")?;
         scene::begin_call(bound.function.name(), call.locate);
@@ -186,6 +195,22 @@ impl Server {
         self.warm = Some((call, context));
         Ok(reply)
     }
+
+    fn cluster(&mut self, call: Call, request: &Clustered) -> Result<Reply> {
+        sys::limit_memory(limits::memory(self.most_bytes, self.cpu.workers()) + request.memory())?;
+        let mut bound = self.bound.take().context("nothing is bound")?;
+        let (device, options) = self.setup(call, None);
+        let stand = Stand::new(request, &bound.inputs, device, &self.cpu)?;
+        let options = Options { barrier: request.machine.barrier, measure: false, ..options };
+        let context = self.context((stand.device(), options));
+        scene::begin_call(bound.function.name(), call.locate);
+        let called = stand.call(&context, bound.function.name(), &bound.inputs);
+        let reply = called
+            .map_err(Diagnosis::of_error)
+            .and_then(|(arrays, reply)| bound.save(arrays).map(|()| reply));
+        self.bound = Some(bound);
+        Ok(reply.unwrap_or_else(Reply::Failed))
+    }
 }
 
 impl Bound {
@@ -194,18 +219,13 @@ impl Bound {
         context: &Context,
         finding: impl Fn() -> Option<Box<Diagnosis>>,
     ) -> Result<(), Box<Diagnosis>> {
-        let diagnose = |error| match (finding(), error) {
-            (Some(finding), _) => finding,
-            (None, Error::Function(failure)) => Diagnosis::of_failure(*failure),
-            (None, error @ Error::OutOfMemory(_)) => {
-                Diagnosis::new(Fault::OutOfMemory, error.to_string())
-            }
-            (None, Error::Device(why)) => Diagnosis::new(Fault::DeviceRefuses, why),
-            (None, error) => Diagnosis::new(Fault::InvalidGraph, error.to_string()),
-        };
-        let arrays = context
-            .call_dynamic(self.function.name(), self.inputs.arguments(context))
-            .map_err(diagnose)?;
+        let arrays = context.call_dynamic(self.function.name(), self.inputs.arguments(context));
+        let saved = arrays.map_err(Diagnosis::of_error).and_then(|arrays| self.save(arrays));
+        // A finding explains an error, and counts even in a call whose result the graph did not use.
+        finding().map_or(saved, Err)
+    }
+
+    fn save(&mut self, arrays: Vec<Array>) -> Result<(), Box<Diagnosis>> {
         for ((array, output), parameter) in
             arrays.into_iter().zip(&mut self.outputs).zip(self.function.outputs())
         {
@@ -215,9 +235,8 @@ impl Bound {
                     format!("`{name}` has the shape {given:?}, but must have the shape {wanted:?}");
                 return Err(Diagnosis::new(Fault::WrongShape, message));
             }
-            array.save_to(output).map_err(diagnose)?;
+            array.save_to(output).map_err(Diagnosis::of_error)?;
         }
-        // A fault counts even in a call whose result the graph did not use.
-        finding().map_or(Ok(()), Err)
+        Ok(())
     }
 }

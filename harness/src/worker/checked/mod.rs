@@ -131,7 +131,7 @@ impl State {
     }
 
     fn compare_runs(&mut self, tile: &Tile) -> Result<(), Box<Diagnosis>> {
-        let views = tile.views(&mut self.workspace).map_err(diagnose)?;
+        let views = tile.views(&mut self.workspace).map_err(Diagnosis::of_error)?;
         let call = self.plans << 32 | tile.call() as u64;
         let [first, second] = &mut self.rigs;
         let results = first.run(tile, call, views, Setting::FIRST)?;
@@ -172,13 +172,5 @@ impl Mute {
         let result = job();
         redirect(self.output.as_fd(), self.errors.as_fd());
         result
-    }
-}
-
-fn diagnose(error: Error) -> Box<Diagnosis> {
-    match error {
-        Error::Function(failure) => Diagnosis::of_failure(*failure),
-        Error::Device(why) => Diagnosis::new(Fault::DeviceRefuses, why),
-        other => Diagnosis::new(Fault::OutOfMemory, other.to_string()),
     }
 }

@@ -10,7 +10,6 @@ use thalweg::abi::{ALIGNMENT, Block};
 use thalweg::device::{Services, Tile, View, copy};
 use thalweg::{Parameter, Role, Type};
 
-use super::diagnose;
 use crate::diagnosis::Diagnosis;
 use crate::worker::pen::{self, Pen, Side};
 use crate::worker::scene::{SCENE, Zone};
@@ -94,7 +93,9 @@ impl Rig {
         let mut zones = Vec::new();
         for (index, (stall, parameter)) in self.stalls.iter_mut().zip(parameters).enumerate() {
             let Some(shape) = tile.shape(index) else { continue };
-            stall.furnish(parameter, call, &real[index], setting, self.fenced).map_err(diagnose)?;
+            stall
+                .furnish(parameter, call, &real[index], setting, self.fenced)
+                .map_err(Diagnosis::of_error)?;
             let (windows, addresses) = (stall.view.windows.clone(), stall.pen.addresses());
             zones.push((index, Zone { parameter: parameter.clone(), shape, windows, addresses }));
         }
@@ -112,7 +113,7 @@ impl Rig {
         // SAFETY: each view has the real one's boxes, in a pen of its own.
         let outcome = unsafe { tile.run_on(&views, &mut self.scratch) };
         self.student_time += started.elapsed();
-        if let Err(mut failure) = outcome.map_err(diagnose) {
+        if let Err(mut failure) = outcome.map_err(Diagnosis::of_error) {
             let stack =
                 self.scratch.failed_at.take().filter(|_| locate && failure.location.is_none());
             failure.location = failure.location.or_else(|| stack?.locate(&self.library, false));

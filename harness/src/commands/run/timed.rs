@@ -1,0 +1,60 @@
+//! Makes the call in a worker, on the device that was asked for.
+
+use std::time::Instant;
+
+use serde::Serialize;
+use thalweg_cluster::Report;
+
+use crate::bench::{KernelTiming, quartiles};
+use crate::diagnosis::Judged;
+use crate::lab::Target;
+use crate::machine::Machine;
+use crate::protocol::{Call, Mode};
+use crate::report::plain;
+use crate::runner::Settings;
+use crate::supervisor::{Launcher, Worker, limits};
+use crate::task::Task;
+
+/// What a call took.
+#[derive(Default, Serialize)]
+pub struct Timed {
+    /// The median time on this machine's clock.
+    pub seconds: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<KernelTiming>,
+    #[serde(flatten)]
+    pub cluster: Option<Report>,
+}
+
+pub fn call(launcher: &Launcher, task: &Task, settings: &Settings) -> Judged<Timed> {
+    let repeat = settings.repeat.unwrap_or(1);
+    if settings.target == Some(Target::Gpu) {
+        let timing = KernelTiming::measure(&launcher.on_gpu(&settings.builds)?, task, repeat)?;
+        return Ok(Timed { seconds: timing.seconds, gpu: Some(timing), cluster: None });
+    }
+    let (mode, threads) = if settings.serial {
+        (Mode::Serial, 1)
+    } else {
+        (Mode::Parallel, rayon::current_num_threads())
+    };
+    let (mut worker, mut timed) = (Worker::start(launcher, threads)?, Timed::default());
+    worker.bind(task)?;
+    let machine = (settings.target == Some(Target::Sim))
+        .then(|| Machine::default().with(&settings.wishes))
+        .transpose()?;
+    let mut once = || -> Judged<f64> {
+        let Some(machine) = &machine else {
+            worker.freeze();
+            return Ok(worker
+                .timed_call(Call { mode, ..Call::PLAIN }, limits::run_time(task))?
+                .as_secs_f64());
+        };
+        let started = Instant::now();
+        timed.cluster =
+            Some(worker.simulate(Call::PLAIN, task, machine, settings.wishes.timeline)?);
+        Ok(started.elapsed().as_secs_f64())
+    };
+    timed.seconds = quartiles((0..repeat).map(|_| once()).collect::<Judged<Vec<_>>>()?)[1];
+    eprint!("{}", plain(&worker.take_output()?));
+    Ok(timed)
+}
