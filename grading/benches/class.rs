@@ -71,7 +71,8 @@ struct Usage {
 
 fn submit(dir: &Path, student: &str, (old, new): (&str, &str)) -> Result<()> {
     let course = Course::find()?;
-    let (solved, folder) = (solution(&course, &course.lab("00")?)?, dir.join("class").join(student));
+    let (solved, folder) =
+        (solution(&course, &course.lab("00")?)?, dir.join("class").join(student));
     let hand_in = |file: &str, text: &str| {
         replace(&folder.join(file), format!("{text}// By {student}\n").as_bytes())
     };

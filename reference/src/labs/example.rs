@@ -1,15 +1,18 @@
 //! The solved example: Conway's Life on a torus.
 
+use std::sync::Arc;
+
+use thalweg_cluster::Priced;
 use thalweg_function::prelude::*;
 
-use crate::{Cost, Inputs, Problem, Random};
+use crate::{Callee, Cost, Inputs, Problem, Random};
 
 pub const PROBLEMS: &[Problem] = &[Problem {
     reference: life::FUNCTION,
     data: &["soup", "glider", "invalid"],
     generate,
     oracle: None,
-    callees: &[],
+    callees: &[Callee { reference: advance::FUNCTION, price: |_| Arc::new(price) }],
     cost: |inputs| {
         let steps = inputs.scalar::<u32>("steps") as usize;
         Cost::Items(inputs.values::<u8>("cells").len() * steps, "cells")
@@ -39,6 +42,19 @@ fn life(cells: In<u8, 2>, steps: u32, mut result: Out<u8, 2>) -> Status {
     }
     result.fill(|[i, j]| now[i * w + j]);
     Ok(())
+}
+
+#[function]
+#[shape(cells = [h, w], result = [h, w])]
+fn advance(cells: In<u8, 2>, steps: usize, result: Out<u8, 2>) -> Status {
+    life(cells, steps.try_into().unwrap_or(u32::MAX), result)
+}
+
+/// One operation for each cell of each step, in a tile with the margin that its first step needs.
+fn price(tile: Priced) -> u64 {
+    let steps = tile.call.scalar::<usize>("steps").unwrap_or(0) as f64;
+    let [height, width, ..] = tile.tile().shape().map(|extent| extent as f64 + 2.0 * steps);
+    (height * width * steps.max(1.0)) as u64
 }
 
 fn generate(inputs: &mut Inputs, data: &str, random: Random) {
