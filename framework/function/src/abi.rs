@@ -333,6 +333,9 @@ pub struct Planner {
     pub read: unsafe extern "C" fn(host: *mut c_void, Handle, values: *mut *const u8) -> Code,
     /// Gives up a handle, so that the array's memory can be used again after its last reader.
     pub release: unsafe extern "C" fn(host: *mut c_void, Handle),
+    /// Waits for a small array of `u8`, and fails if it holds a 0. Otherwise the host may take a
+    /// checkpoint of all arrays that are not released.
+    pub checkpoint: unsafe extern "C" fn(host: *mut c_void, verdicts: Handle) -> Code,
 }
 
 /// Extends one value for each of an array's axes to [`MAX_RANK`] values.

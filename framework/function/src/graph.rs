@@ -109,6 +109,18 @@ impl<'a> Graph<'a> {
         Ok(unsafe { abi::slice(values.cast::<T>(), array.len()) }.to_vec())
     }
 
+    /// Offers this point for a checkpoint. `verdicts` (1 MiB at most) come from a sanity check of
+    /// the state, with a 0 wherever that is wrong. Everything planned so far runs first.
+    ///
+    /// If a verdict is 0, the graph fails here, and a host that keeps checkpoints rolls back. If
+    /// none is, such a host may save every array that the graph still holds, so drop the others first.
+    #[track_caller]
+    pub fn checkpoint<const N: usize>(&self, verdicts: &Array<u8, N>) -> Status {
+        let handle = self.handle(verdicts);
+        // SAFETY: `new` vouches for the host.
+        self.ask(|| unsafe { (self.planner.checkpoint)(self.host, handle) })
+    }
+
     /// Calls a function by name.
     ///
     /// # Safety

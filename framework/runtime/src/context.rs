@@ -90,7 +90,8 @@ impl Context {
         let policy = Mutex::new((options.policy)());
         let mover = |accelerator| Arc::new(Mover { accelerator, transfers: Mutex::default() });
         let mover = options.accelerator.clone().map(mover);
-        let (plan, pool, work) = Default::default();
+        let pool = Arc::new(Pool::new(device.share()));
+        let (plan, work) = Default::default();
         Self {
             engine: Arc::new(Engine { options, plan, pool, device, mover, policy, work }),
             libraries: vec![],
@@ -125,29 +126,28 @@ impl Context {
         name: &str,
         arguments: impl Arguments,
     ) -> Result<[Array; N]> {
-        let (library, function) = self.find(name)?;
+        let (_, function) = self.find(name)?;
         require!(function.outputs().count() == N, "{function} does not have {N} outputs");
-        let outputs = self.call_found(library, function, arguments.into_vec())?;
+        let outputs = self.call_dynamic(name, arguments.into_vec())?;
         Ok(outputs.try_into().expect("the outputs were counted"))
     }
 
     /// As [`call`](Self::call), for a signature that is known only at run time.
     pub fn call_dynamic(&self, name: &str, arguments: Vec<Argument>) -> Result<Vec<Array>> {
-        let (library, function) = self.find(name)?;
-        self.call_found(library, function, arguments)
+        let (library, function) = self.version(name, &arguments)?;
+        self.engine.call(library, function, arguments, &mut Nesting::default())
     }
 
-    fn call_found(
+    /// The function that serves a call of this name.
+    pub(crate) fn version(
         &self,
-        library: &Library,
-        function: &Arc<Function>,
-        arguments: Vec<Argument>,
-    ) -> Result<Vec<Array>> {
-        let (library, function) = match self.selection.get(function.name()) {
-            Some(selector) => selector.choose(&self.engine, &arguments)?.parts(),
-            None => (library, function),
-        };
-        self.engine.call(library, function, arguments, &mut Nesting::default())
+        name: &str,
+        arguments: &[Argument],
+    ) -> Result<(&Library, &Arc<Function>)> {
+        match self.selection.get(name) {
+            Some(selector) => Ok(selector.choose(&self.engine, arguments)?.parts()),
+            None => self.find(name),
+        }
     }
 
     /// The shapes that a call of a tiled function would return. Nothing is computed.
@@ -187,7 +187,7 @@ impl Context {
 }
 
 impl Engine {
-    fn array(self: &Arc<Self>, storage: Arc<Storage>) -> Array {
+    pub fn array(self: &Arc<Self>, storage: Arc<Storage>) -> Array {
         Array { engine: self.clone(), parts: Parts::whole(storage) }
     }
 
@@ -217,6 +217,13 @@ impl Engine {
             )));
         }
 
+        if let Some(session) = &mut nesting.session {
+            if session.is_replaying() {
+                return session.replay(function, &arguments);
+            }
+            session.pause_if_wanted()?;
+        }
+
         let mut plan = self.plan.lock();
         if plan.is_full() {
             self.run(&mut plan);
@@ -239,12 +246,23 @@ impl Engine {
         if let Some(byte) = nesting.fill {
             outputs.iter().try_for_each(|output| select::fill(output, byte))?;
         }
+        if let Some(session) = &mut nesting.session {
+            session.note(function, &call.grids, &outputs);
+        }
         plan.add(call, error, self.options.barrier)?;
         if nesting.fill.is_some() {
             // Filled outputs have their memory already, so a long graph must not plan ahead.
             self.run(&mut plan);
         }
         Ok(outputs)
+    }
+
+    /// Runs the calls that are pending, if there are any.
+    pub fn run_pending(&self) {
+        let mut plan = self.plan.lock();
+        if !plan.is_empty() {
+            self.run(&mut plan);
+        }
     }
 
     /// Runs every call of the plan, and leaves it empty.

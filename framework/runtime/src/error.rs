@@ -28,6 +28,20 @@ pub enum Error {
     /// The device could not run a tile.
     #[error("{0}")]
     Device(String),
+    /// A checkpoint cannot be used, or cannot be written.
+    #[error("{}: {problem}", path.display())]
+    Checkpoint {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and what to do about it.
+        problem: String,
+    },
+    /// The state of a run fails a sanity check.
+    #[error("the sanity check fails: {0}")]
+    Insane(String),
+    /// A fault has destroyed cells that cannot be computed again without rolling back.
+    #[error("{0}")]
+    Lost(String),
     /// The system refused memory.
     #[error("there is no memory for {0} more bytes")]
     OutOfMemory(usize),

@@ -8,7 +8,10 @@ use crate::abi::{self, Block, Code, Handle, Made, Planner, Role};
 use crate::context::Engine;
 use crate::error::require;
 use crate::library::{Host, state, text};
-use crate::{Argument, Array, Cause, Data, Error, Failure, Function, Library, Result, Values};
+use crate::recovery::{Session, judge};
+use crate::{
+    Argument, Array, Cause, Data, Element, Error, Failure, Function, Library, Result, Values,
+};
 
 /// How deeply graphs may call graphs. Halving any array takes fewer levels.
 const MAX_DEPTH: usize = 100;
@@ -18,24 +21,30 @@ const MAX_READ_BYTES: usize = 1 << 20;
 
 /// The graphs that are planning on this thread, and the calls that they have made.
 #[derive(Default)]
-pub(crate) struct Nesting {
+pub(crate) struct Nesting<'s> {
     graphs: Vec<Arc<Function>>,
     calls: usize,
     /// In a trial, the byte that each output holds before it is written.
     pub fill: Option<u8>,
+    /// In a call that takes checkpoints, what takes them.
+    pub session: Option<Session<'s>>,
 }
 
-impl Nesting {
+impl<'s> Nesting<'s> {
+    pub fn within(session: Session<'s>) -> Self {
+        Self { session: Some(session), ..Self::default() }
+    }
+
     pub fn filling(fill: Option<u8>) -> Self {
         Self { fill, ..Self::default() }
     }
 }
 
-struct Planning<'a> {
+struct Planning<'a, 's> {
     engine: &'a Arc<Engine>,
     library: &'a Library,
     function: &'a Function,
-    nesting: &'a mut Nesting,
+    nesting: &'a mut Nesting<'s>,
     arrays: HashMap<Handle, Array>,
     last_handle: Handle,
     last_read: Option<Data>,
@@ -45,7 +54,7 @@ struct Planning<'a> {
     callee: String,
 }
 
-impl Host for Planning<'_> {}
+impl Host for Planning<'_, '_> {}
 
 /// Runs a graph's planning function, whose calls go into the context's plan.
 pub(crate) fn plan(
@@ -88,7 +97,7 @@ pub(crate) fn plan(
 
     let plan = function.entries.plan.expect("a graph has a `plan`");
     let mut handles = vec![0; function.outputs().count()];
-    let planner = Planner { call, slice, concat, read, release };
+    let planner = Planner { call, slice, concat, read, release, checkpoint };
     // SAFETY: the arguments fit the parameters, and the planner's requests take this host.
     let outcome = function.enter(&arguments, &mut host, |entry| unsafe {
         plan(entry, &planner, handles.as_mut_ptr())
@@ -112,7 +121,7 @@ pub(crate) fn plan(
     }
 }
 
-impl Planning<'_> {
+impl Planning<'_, '_> {
     fn keep(&mut self, array: Array) -> Made {
         self.last_handle += 1;
         let made = Made { handle: self.last_handle, shape: array.shape().block().end };
@@ -123,6 +132,13 @@ impl Planning<'_> {
     fn get(&self, handle: Handle) -> Result<&Array> {
         let unknown = || Error::Usage(format!("it uses the array {handle}, which does not exist"));
         self.arrays.get(&handle).ok_or_else(unknown)
+    }
+
+    fn get_small(&self, handle: Handle) -> Result<Array> {
+        let array = self.get(handle)?;
+        let is_small = array.shape().bytes(array.element()) <= MAX_READ_BYTES;
+        require!(is_small, "it reads {array:?}, but a graph may read at most 1 MiB at once");
+        Ok(array.clone())
     }
 
     fn outputs(&self, handles: &[Handle]) -> Result<Vec<Array>> {
@@ -241,13 +257,28 @@ unsafe extern "C" fn read(host: *mut c_void, of: Handle, values: *mut *const u8)
     // SAFETY: `plan` entered with this host, and the ABI lends the pointer.
     unsafe {
         serve(host, |host| {
-            let array = host.get(of)?.clone();
-            let is_small = array.shape().bytes(array.element()) <= MAX_READ_BYTES;
-            require!(is_small, "it reads {array:?}, but a graph may read at most 1 MiB at once");
-            values.write(host.last_read.insert(array.save()?).bytes().as_ptr());
+            let array = host.get_small(of)?;
+            let data = match &mut host.nesting.session {
+                Some(session) => session.read(array)?,
+                None => array.save()?,
+            };
+            values.write(host.last_read.insert(data).bytes().as_ptr());
             Ok(())
         })
     }
+}
+
+unsafe extern "C" fn checkpoint(host: *mut c_void, verdicts: Handle) -> Code {
+    let request = |host: &mut Planning| {
+        let verdicts = host.get_small(verdicts)?;
+        require!(verdicts.element() == u8::TYPE, "its verdicts are {verdicts:?}, and not of u8");
+        match &mut host.nesting.session {
+            Some(session) => session.offer(verdicts),
+            None => judge(&verdicts.save()?),
+        }
+    };
+    // SAFETY: `plan` entered with this host.
+    unsafe { serve(host, request) }
 }
 
 unsafe extern "C" fn release(host: *mut c_void, handle: Handle) {

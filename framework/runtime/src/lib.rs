@@ -36,6 +36,7 @@
 //! and inputs give the same bits on every device.
 //!
 //! Where several libraries have a function, a context can [`select`] the fastest that is right.
+//! A long call can take checkpoints, and resume from them: see [`recovery`].
 
 pub mod accelerator;
 mod argument;
@@ -53,6 +54,7 @@ mod memory;
 mod parts;
 mod plan;
 mod pool;
+pub mod recovery;
 pub mod select;
 mod shape;
 mod storage;

@@ -15,8 +15,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use thalweg::{Shape, Type};
 
 pub use call::{Call, Input, Output, Scalars};
-pub use record::Recorder;
-pub(crate) use record::Recording;
+pub use record::{Recorder, Recording};
 pub use view::{Part, View};
 
 use crate::budget::at_most;

@@ -21,7 +21,8 @@ pub struct Recorder {
 }
 
 /// A job that grows by one stage at a time.
-pub(crate) struct Recording {
+pub struct Recording {
+    /// The stages so far.
     pub job: Job,
     /// The stored arrays that are not released, by their id.
     live: BTreeMap<u64, Live>,
@@ -76,6 +77,7 @@ impl Device for Recorder {
 }
 
 impl Recording {
+    /// An empty job for a cluster with so many nodes.
     pub fn new(nodes: usize) -> Self {
         let (arrays, calls, stages, inputs, results) = Default::default();
         Self { job: Job { nodes, arrays, calls, stages, inputs, results }, live: BTreeMap::new() }
@@ -102,6 +104,15 @@ impl Recording {
         let released = released.map(|(_, live)| live.array).collect();
         self.job.stages.push(Stage { calls: first..self.job.calls.len(), barriers, released });
         Ok(())
+    }
+
+    /// Drops what the last stage's calls hold for each tile, so that a long run keeps a small job.
+    /// Later stages can still be scheduled.
+    pub fn forget_last_stage(&mut self) {
+        let Some(stage) = self.job.stages.last() else { return };
+        for call in &mut self.job.calls[stage.calls.clone()] {
+            (call.scalars, call.inputs, call.outputs, call.places) = Default::default();
+        }
     }
 
     fn call(&mut self, mut planned: Planned) -> Result<Call> {

@@ -26,6 +26,7 @@ pub enum Operand<'a> {
 }
 
 /// The cells of one loaded array, or of one output of a call. It does not keep them alive.
+#[derive(Clone)]
 pub struct Stored {
     /// A number that no other stored array of this process has.
     pub id: u64,
@@ -33,7 +34,7 @@ pub struct Stored {
     pub element: Type,
     /// The extent of each axis.
     pub shape: Shape,
-    storage: Weak<Storage>,
+    pub(super) storage: Weak<Storage>,
 }
 
 /// A box of an array that lies in one stored array. Slicing and joining make arrays of several.

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 /// ready than it can take asks for a helper. So a lone small tile wakes no other thread.
 pub struct Queue<'a> {
     state: Mutex<State<'a>>,
-    pool: &'a Arc<Pool>,
+    pub(super) pool: &'a Arc<Pool>,
     workers: usize,
 }
 
@@ -104,6 +104,17 @@ impl Queue<'_> {
     /// All its tiles that hold a cell must have been through [`run_tiles`](Self::run_tiles).
     pub unsafe fn end(&self, call: usize) {
         self.state.lock().scheduler.end(call);
+    }
+
+    /// Frees the arrays that only this call still needs. It may still [`fail`](Self::fail) until its
+    /// [`end`](Self::end), but no more of its tiles may be run.
+    pub fn free(&self, call: usize) {
+        self.state.lock().scheduler.free(call);
+    }
+
+    /// Takes note that a tile has failed in another process. Its call must not have ended.
+    pub fn fail(&self, call: usize, tile: usize, error: Error) {
+        self.state.lock().scheduler.fail(call, tile, error);
     }
 
     /// Fails every call that has not ended, with this error.

@@ -37,6 +37,13 @@ pub(crate) struct Producer {
     pub error: Arc<OnceLock<Error>>,
 }
 
+impl Producer {
+    /// Stands for a call that is in no plan. Whoever uses its outputs gets this error.
+    pub fn absent(error: Error) -> Self {
+        Self { epoch: u64::MAX, node: 0, output: 0, error: Arc::new(error.into()) }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Plan {
     /// How many plans this context has run.
@@ -88,6 +95,10 @@ impl Plan {
     /// Whether a call of this plan writes some of an array.
     pub fn writes(&self, array: &Parts) -> bool {
         array.list.iter().any(|part| self.pending(&part.storage).is_some())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
     }
 
     /// Whether it should be run before more is added.

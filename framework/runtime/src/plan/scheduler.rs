@@ -104,6 +104,11 @@ impl<'a> Scheduler<'a> {
         self.retire();
     }
 
+    /// Frees the arrays that only this call still needs, and leaves its outcome open.
+    pub fn free(&mut self, call: usize) {
+        self.plan.nodes[call].call = None;
+    }
+
     /// Fails every call that has not ended.
     pub fn refuse(&mut self, error: &Error) {
         for call in self.oldest..self.states.len() {
