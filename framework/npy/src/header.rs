@@ -20,6 +20,8 @@ pub struct Header {
     /// Whether the first index varies fastest, and not the last.
     pub fortran_order: bool,
     pub shape: Vec<usize>,
+    /// The index of the first value, if the values are a box of a larger file. Otherwise empty.
+    pub origin: Vec<usize>,
 }
 
 impl Header {
@@ -58,6 +60,7 @@ impl Header {
             dtype,
             fortran_order: fortran_order.ok_or_else(|| damaged("fortran_order"))?,
             shape: shape.ok_or_else(|| damaged("shape"))?,
+            origin: Vec::new(),
         })
     }
 
@@ -81,7 +84,8 @@ impl Header {
         let axis = |axis: usize| {
             let faster =
                 if self.fortran_order { &self.shape[..axis] } else { &self.shape[axis + 1..] };
-            position / faster.iter().product::<usize>() % self.shape[axis]
+            let origin = self.origin.get(axis).unwrap_or(&0);
+            origin + position / faster.iter().product::<usize>() % self.shape[axis]
         };
         (0..self.shape.len()).map(axis).collect()
     }

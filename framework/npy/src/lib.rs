@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod boxes;
 mod convert;
 mod dtype;
 mod fortran;
@@ -26,6 +27,7 @@ use std::path::{Path, PathBuf};
 
 use thalweg::{Data, Type};
 
+pub use boxes::{BoxReader, BoxWriter};
 use header::{Header, tuple};
 
 /// Why a file cannot be read or written.
@@ -52,10 +54,12 @@ pub fn read(path: &Path, element: Type, rank: usize) -> Result<Data, Error> {
 ///
 /// The file appears whole or not at all, and replaces any of the same name.
 pub fn write(path: &Path, data: &Data) -> Result<(), Error> {
-    let error =
-        |why| Error { path: path.into(), problem: format!("it cannot be written: {why}").into() };
     let write = |file: &mut File| write_to(file, data.element(), &data.shape(), data.bytes());
-    thalweg_archive::write_atomically(path, write).map_err(error)
+    thalweg_archive::write_atomically(path, write).map_err(|why| unwritable(path, why))
+}
+
+fn unwritable(path: &Path, why: io::Error) -> Error {
+    Error { path: path.into(), problem: format!("it cannot be written: {why}").into() }
 }
 
 /// Writes the bytes of a file to any stream. The shape may have no axis.

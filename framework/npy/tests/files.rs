@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use tempfile::{NamedTempFile, tempdir};
-use thalweg::{Data, Element, Type};
+use thalweg::abi::Block;
+use thalweg::{Data, Element, Shape, Type};
+use thalweg_npy::{BoxReader, BoxWriter};
 
 fn with_header(version: u8, header: &str, values: &[u8]) -> Vec<u8> {
     let length = (header.len() as u32).to_le_bytes();
@@ -182,4 +184,52 @@ fn bad_paths_are_explained() {
         error.to_string().contains("x.npy: it cannot be written: there is no folder"),
         "{error}"
     );
+}
+
+/// Every box of an array of three axes that has a cell.
+fn boxes(shape: [usize; 3]) -> impl Iterator<Item = Block> {
+    let all = Block::whole([shape[0], shape[1], shape[2], 1]);
+    let block = |start, last: [usize; 4]| Block { start, end: last.map(|index| index + 1) };
+    let boxes = all.cells().flat_map(move |start| all.cells().map(move |last| block(start, last)));
+    boxes.filter(|block| !block.is_empty())
+}
+
+#[test]
+fn a_box_holds_what_the_whole_array_holds_there() {
+    let numbers = Vec::from_iter((0..48_i16).flat_map(i16::to_be_bytes));
+    for order in ["False", "True"] {
+        let file = NamedTempFile::new().unwrap();
+        fs::write(&file, in_order(order, "'>i2'", "(3, 2, 4, 2)", &numbers)).unwrap();
+        let whole = thalweg_npy::read(file.path(), <[f32; 2]>::TYPE, 3).unwrap();
+        let reader = BoxReader::open(file.path(), <[f32; 2]>::TYPE, 3).unwrap();
+        for block in boxes([3, 2, 4]) {
+            let cell = |at| whole.values::<[f32; 2]>()[whole.shape().block().position(at)];
+            let expected = Vec::from_iter(block.cells().map(cell));
+            assert_eq!(reader.read(block).unwrap().values::<[f32; 2]>(), expected, "{block:?}");
+        }
+    }
+}
+
+#[test]
+fn a_bad_value_in_a_box_is_named_by_its_place_in_the_file() {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, npy("<i2", "(2, 3)", bytes![0_i16, 1_i16, 2_i16, 3_i16, 4_i16, -5_i16]))
+        .unwrap();
+    let reader = BoxReader::open(file.path(), u8::TYPE, 2).unwrap();
+    let error = reader.read(Block { start: [1, 1, 0, 0], end: [2, 3, 1, 1] }).unwrap_err();
+    assert!(error.to_string().contains("the value at [1, 2] is -5"), "{error}");
+}
+
+#[test]
+fn a_written_box_changes_only_its_own_cells() {
+    let (file, shape) = (NamedTempFile::new().unwrap(), Shape::new(&[3, 2, 4]).unwrap());
+    let value = |at| [shape.block().position(at) as u8, 9];
+    for block in boxes([3, 2, 4]) {
+        BoxWriter::create(file.path(), <[u8; 2]>::TYPE, shape).unwrap();
+        let writer = BoxWriter::open(file.path(), <[u8; 2]>::TYPE, shape).unwrap();
+        writer.write(block, &Vec::from_iter(block.cells().flat_map(value))).unwrap();
+        let cell = |at| if block.contains(at) { value(at) } else { [0; 2] };
+        let found = thalweg_npy::read(file.path(), <[u8; 2]>::TYPE, 3).unwrap();
+        assert_eq!(found.values::<[u8; 2]>(), Vec::from_iter(shape.block().cells().map(cell)));
+    }
 }
