@@ -122,10 +122,10 @@ impl Checkpoint {
         self.boxes.contains_key(&label)
     }
 
-    /// Gathers a box of an array that it holds.
+    /// Gathers a box of an array.
     pub fn fill(&self, label: Label, block: Block, into: &mut [u8]) -> archive::Result<()> {
         let mut cells = 0;
-        for &(part, entry) in &self.boxes[&label] {
+        for &(part, entry) in self.boxes.get(&label).into_iter().flatten() {
             let (part, entry) = (&self.parts[part], &self.parts[part].entries()[entry]);
             cells += part.read_overlap(&entry.name, block, into)?.map_or(0, |filled| filled.len());
         }

@@ -32,7 +32,7 @@ pub use check::{Check, Piece, finite, within};
 pub use pace::Pace;
 pub(crate) use session::Session;
 use store::Store;
-pub use team::{Alone, Team};
+pub use team::{Alone, Fill, Team};
 
 use crate::graph::Nesting;
 use crate::{Argument, Array, Context, Error, Result};

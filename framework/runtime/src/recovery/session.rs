@@ -7,6 +7,7 @@ use thalweg_function::Cuts;
 use super::format::{Checkpoint, Label, Progress};
 use super::pace::Timer;
 use super::recipe::{digest, mix};
+use super::store::because;
 use super::{Recovery, judge};
 use crate::context::Engine;
 use crate::device::Grid;
@@ -26,7 +27,7 @@ pub(crate) struct Session<'a> {
     /// The calls behind the last checkpoint.
     pub(super) saved_calls: u64,
     /// The checkpoint that planning has yet to reach.
-    start: Option<Checkpoint>,
+    start: Option<Arc<Checkpoint>>,
     /// How many bytes of `progress.answers` the graph has been given.
     answered: usize,
 }
@@ -52,7 +53,7 @@ impl<'a> Session<'a> {
             written: Vec::new(),
             timer: Timer::new(recovery.pace),
             saved_calls: start.as_ref().map_or(0, |start| start.calls),
-            start,
+            start: start.map(Arc::new),
             answered: 0,
             recovery,
         }
@@ -76,10 +77,11 @@ impl<'a> Session<'a> {
             }
             let (libraries, selection) = Default::default();
             let context = Context { engine: self.engine.clone(), libraries, selection };
-            team.load(&context, output.element, grid, &mut |block, into| match block.is_empty() {
-                true => Ok(()),
-                false => start.fill(label, block, into).map_err(|e| self.recovery.store.error(e)),
-            })
+            let (start, unread) = (start.clone(), self.recovery.store.error(""));
+            let fill = move |block, into: &mut [u8]| {
+                start.fill(label, block, into).map_err(|error| because(&unread, error))
+            };
+            team.load(&context, output.element, grid.shape, Box::new(fill))
         };
         let outputs = function.outputs().zip(&grids).enumerate().map(restore);
         let mut outputs = outputs.collect::<Result<Vec<_>>>();

@@ -14,7 +14,7 @@ use super::format::Part;
 use crate::{Error, Result};
 
 /// Writes one process's part.
-pub(super) type Fill<'a> = &'a mut dyn FnMut(&mut dyn Write) -> Result<()>;
+type WritePart<'a> = &'a mut dyn FnMut(&mut dyn Write) -> Result<()>;
 
 pub(super) enum Store {
     /// The newest first.
@@ -77,7 +77,7 @@ impl Store {
     }
 
     /// Adds a checkpoint, once each process has written its part.
-    pub fn save(&mut self, calls: u64, team: &(dyn Team + 'static), fill: Fill) -> Result<()> {
+    pub fn save(&mut self, calls: u64, team: &(dyn Team + 'static), fill: WritePart) -> Result<()> {
         let unwritten = self.error("a new one cannot be written, so the last good one stays: ");
         let unwritten = |error| because(&unwritten, error);
         match self {
@@ -102,7 +102,7 @@ impl Store {
 }
 
 /// Ends an error's message with its cause.
-fn because(error: &Error, cause: io::Error) -> Error {
+pub(super) fn because(error: &Error, cause: impl Display) -> Error {
     let Error::Checkpoint { path, problem } = error else { return error.clone() };
     Error::Checkpoint { path: path.clone(), problem: format!("{problem}{cause}") }
 }

@@ -1,8 +1,10 @@
 //! The processes that share a run, as checkpoints see them.
 
 use crate::abi::{self, Block};
-use crate::device::Grid;
-use crate::{Array, Context, Data, Error, Result, Type};
+use crate::{Array, Context, Data, Error, Result, Shape, Type};
+
+/// Gives the values of any box of a saved array, in row-major order.
+pub type Fill = Box<dyn Fn(Block, &mut [u8]) -> Result<()> + Send>;
 
 /// Processes that make the same calls, and each hold some boxes of every array.
 ///
@@ -19,15 +21,9 @@ pub trait Team: Send + Sync {
     /// team, each cell is lent once. It does not wait for other processes.
     fn lend(&self, array: &Array, take: &mut dyn FnMut(Block, &[u8]) -> Result<()>) -> Result<()>;
 
-    /// Loads an array that was written in the tiles of `grid`. `fill` gives the values of any box.
-    /// It does not wait for other processes.
-    fn load(
-        &self,
-        context: &Context,
-        element: Type,
-        grid: &Grid,
-        fill: &mut dyn FnMut(Block, &mut [u8]) -> Result<()>,
-    ) -> Result<Array>;
+    /// Loads an array of a checkpoint, now or when it is first read. It does not wait for other
+    /// processes.
+    fn load(&self, context: &Context, element: Type, shape: Shape, fill: Fill) -> Result<Array>;
 }
 
 impl dyn Team {
@@ -78,15 +74,9 @@ impl Team for Alone {
         take(all, unsafe { abi::slice(start, bytes) })
     }
 
-    fn load(
-        &self,
-        context: &Context,
-        element: Type,
-        grid: &Grid,
-        fill: &mut dyn FnMut(Block, &mut [u8]) -> Result<()>,
-    ) -> Result<Array> {
-        let mut data = Data::zeros(element, grid.shape)?;
-        fill(grid.shape.block(), data.bytes_mut())?;
+    fn load(&self, context: &Context, element: Type, shape: Shape, fill: Fill) -> Result<Array> {
+        let mut data = Data::zeros(element, shape)?;
+        fill(shape.block(), data.bytes_mut())?;
         Ok(context.share(data))
     }
 }

@@ -5,9 +5,8 @@ use std::path::Path;
 use std::sync::{Arc, Barrier, Mutex};
 
 use thalweg::abi::Block;
-use thalweg::device::Grid;
-use thalweg::recovery::{Alone, History, Pace, Recovery, Team};
-use thalweg::{Array, Context, Result, Type};
+use thalweg::recovery::{Alone, Fill, History, Pace, Recovery, Team};
+use thalweg::{Array, Context, Result, Shape, Type};
 
 use crate::jobs::{Job, paced};
 
@@ -38,14 +37,8 @@ impl Team for Rank {
         take(block, &array.clone().save()?.bytes()[start * size..end * size])
     }
 
-    fn load(
-        &self,
-        context: &Context,
-        element: Type,
-        grid: &Grid,
-        fill: &mut dyn FnMut(Block, &mut [u8]) -> Result<()>,
-    ) -> Result<Array> {
-        Alone.load(context, element, grid, fill)
+    fn load(&self, context: &Context, element: Type, shape: Shape, fill: Fill) -> Result<Array> {
+        Alone.load(context, element, shape, fill)
     }
 }
 
