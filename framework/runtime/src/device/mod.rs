@@ -5,12 +5,14 @@
 //!
 //! A cluster orders the tiles itself. It reads the [`Planned`] calls, and names the tiles to run.
 
+mod cells;
 mod cpu;
 mod planned;
 mod queue;
 mod tile;
 mod workspace;
 
+pub use cells::Cells;
 pub use cpu::{Cpu, Serial};
 pub use planned::{Operand, Patch, Planned, Stored};
 pub use queue::Queue;

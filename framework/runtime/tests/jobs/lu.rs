@@ -59,7 +59,7 @@ fn factor(graph: &Graph, mut a: Array<f32, 2>) -> Result<Array<f32, 2>> {
 }
 
 #[test]
-fn blocked_lu() {
+pub fn blocked_lu() {
     for n in [0, 1, 4, 5, 23] {
         let mut a = floats(n * n, 13);
         (0..n).for_each(|i| a[i * n + i] += n as f32 + 1.0);

@@ -29,7 +29,7 @@ fn product<S: Simd>(
 }
 
 #[test]
-fn packed_product() {
+pub fn packed_product() {
     for [m, k, n] in [[0, 0, 0], [3, 0, 2], [0, 2, 3], [1, 1, 1], [10, 4, 12], [17, 23, 13]] {
         let (a, b) = (floats(m * k, 6), floats(k * n, 7));
         let mut expected = vec![0.0; m * n];

@@ -38,7 +38,7 @@ fn dot(graph: &Graph, x: Array<f32, 1>, y: Array<f32, 1>) -> Result<Array<f32, 1
 }
 
 #[test]
-fn dot_product() {
+pub fn dot_product() {
     for n in SIZES {
         let (x, y) = (floats(n, 1), floats(n, 2));
         let products = Vec::from_iter(x.iter().zip(&y).map(|(x, y)| x * y));
@@ -85,7 +85,7 @@ fn scan(graph: &Graph, x: Array<u32, 1>) -> Result<Array<u32, 1>> {
 }
 
 #[test]
-fn recursive_scan() {
+pub fn recursive_scan() {
     for n in SIZES {
         let x = integers(n, 3);
         let expected = Vec::from_iter((0..n).map(|i| x[..=i].iter().sum::<u32>()));
@@ -117,7 +117,7 @@ fn add_rows(counts: In<u64, 2>, mut sums: Out<u64, 1>) -> Status {
 }
 
 #[test]
-fn histogram() {
+pub fn histogram() {
     for n in SIZES {
         let (x, mut expected) = (integers(n, 4), [0; BINS]);
         x.iter().for_each(|&value| expected[value as usize % BINS] += 1);

@@ -41,7 +41,7 @@ fn sort(graph: &Graph, x: Array<u32, 1>) -> Result<Array<u32, 1>> {
 }
 
 #[test]
-fn merge_sort() {
+pub fn merge_sort() {
     for n in SIZES {
         let x = integers(n, 12);
         let mut expected = x.clone();

@@ -61,7 +61,7 @@ fn sparse_product(
 }
 
 #[test]
-fn rows_of_very_different_lengths() {
+pub fn rows_of_very_different_lengths() {
     for n in SIZES {
         let mut starts = vec![0];
         for (row, draw) in integers(n, 8).into_iter().enumerate() {

@@ -67,11 +67,11 @@ fn check(wraps: u8, inside: fn(isize, isize) -> isize) {
 }
 
 #[test]
-fn periodic() {
+pub fn periodic() {
     check(1, isize::rem_euclid);
 }
 
 #[test]
-fn clamped() {
+pub fn clamped() {
     check(0, |index, extent| index.clamp(0, extent - 1));
 }
