@@ -3,6 +3,9 @@
 /// The most that rounding to `f32` changes a number, relative to it.
 const UNIT_ROUNDOFF: f64 = f32::EPSILON as f64 / 2.0;
 
+/// The same for `f64`.
+const UNIT_ROUNDOFF_F64: f64 = f64::EPSILON / 2.0;
+
 /// A true value, and how far from it a right answer may lie.
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
@@ -22,17 +25,36 @@ impl Estimate {
     /// ((1 + u)^roundings - 1) times the sum of the terms' magnitudes. The bound follows the terms
     /// and not the result, so it holds where they cancel, and shrinks where they are tiny.
     pub fn sum(terms: impl IntoIterator<Item = f64>, roundings: usize) -> Self {
-        let add = |(value, scale): (f64, f64), term: f64| (value + term, scale + term.abs());
-        let (value, scale) = terms.into_iter().fold((0.0, 0.0), add);
+        let (value, scale) = add_up(terms);
         // The factor's slight excess covers the rounding of this very sum, in `f64`.
         let growth = (roundings as f64 * UNIT_ROUNDOFF * 1.001).exp_m1();
         Self { value, bound: growth * scale, scale }
+    }
+
+    /// As [`sum`](Self::sum), for a sum computed in `f64`. `roundings` must cover the terms as they
+    /// are given here too: their own rounding, and their addition from first to last.
+    pub fn sum_f64(terms: impl IntoIterator<Item = f64>, roundings: usize) -> Self {
+        let (value, scale) = add_up(terms);
+        Self::rounded_f64(value, scale, roundings)
+    }
+
+    /// A `value` that was itself computed in `f64`, from terms whose magnitudes add up to `scale`.
+    /// It may lie as far from the truth on one side as an answer does on the other, so the bound
+    /// is twice that of `roundings` roundings.
+    pub fn rounded_f64(value: f64, scale: f64, roundings: usize) -> Self {
+        let growth = (roundings as f64 * UNIT_ROUNDOFF_F64 * 1.001).exp_m1();
+        Self { value, bound: 2.0 * growth * scale, scale }
     }
 
     /// Whether an answer is within the bound. NaN never is.
     pub fn admits(&self, answer: f64) -> bool {
         (answer - self.value).abs() <= self.bound
     }
+}
+
+/// The sum of some terms, and that of their magnitudes.
+fn add_up(terms: impl IntoIterator<Item = f64>) -> (f64, f64) {
+    terms.into_iter().fold((0.0, 0.0), |(value, scale), term| (value + term, scale + term.abs()))
 }
 
 #[cfg(test)]
@@ -57,6 +79,20 @@ mod tests {
             terms.sort_by(f32::total_cmp);
             sums.push(terms.iter().sum());
             assert!(sums.iter().all(|&sum| estimate.admits(sum.into())), "{sums:?} {estimate:?}");
+        }
+    }
+
+    #[test]
+    fn a_sum_in_f64_admits_other_orders_but_not_single_precision() {
+        for seed in 0..200 {
+            let (random, n) = (Random::new(seed), 2 + seed as usize);
+            let mut terms = Vec::from_iter((0..n).map(|i| random.uniform_f64(i) / 3.0));
+            let estimate = Estimate::sum_f64(terms.iter().copied(), n - 1);
+            terms.sort_by(f64::total_cmp);
+            assert!(
+                estimate.admits(terms.iter().sum()) && estimate.admits(terms.iter().rev().sum())
+            );
+            assert!(!estimate.admits(terms.iter().map(|&term| f64::from(term as f32)).sum()));
         }
     }
 

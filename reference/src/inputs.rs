@@ -74,6 +74,25 @@ impl Inputs {
         });
     }
 
+    /// Sets the length of an array whose one axis the reference writes as `_`, and leaves its
+    /// values to be filled. The length may follow from the sizes and the kind of data, but not from
+    /// the seed, as a benchmark fills the same arrays again and again.
+    #[track_caller]
+    pub fn resize(&mut self, name: &str, len: usize) {
+        let data = &self.0[self.position(name)].data;
+        if data.shape().cells() != len {
+            let resized = Data::zeros(data.element(), [len]).expect("a lab's cases fit in memory");
+            self.replace(name, resized);
+        }
+    }
+
+    /// Puts other values in the place of an input's.
+    #[track_caller]
+    pub fn replace(&mut self, name: &str, data: Data) {
+        let position = self.position(name);
+        self.0[position].data = Arc::new(data);
+    }
+
     #[track_caller]
     fn position(&self, name: &str) -> usize {
         let position = self.0.iter().position(|input| input.name == name);

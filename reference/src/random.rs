@@ -45,6 +45,12 @@ impl Random {
         (self.bits(index) >> 32) as i32 as f32 / 2_147_483_648.0
     }
 
+    /// A number between -1 and 1, with more digits than an `f32` holds.
+    #[inline]
+    pub fn uniform_f64(self, index: usize) -> f64 {
+        self.bits(index) as i64 as f64 / -(i64::MIN as f64)
+    }
+
     /// A number of either sign, at any scale from about 2^-16 to 2^16.
     #[inline]
     pub fn wide(self, index: usize) -> f32 {
