@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
+use std::time::Instant;
 
 use parking_lot::Mutex;
 use thalweg::device::{Cpu, Operand, Queue, Share, Stored, Workspace};
@@ -113,7 +114,9 @@ impl Mpi {
         state
             .positions
             .extend(arrays.iter().map(|(&at, stored)| (stored.id, (at, stored.clone()))));
+        let started = Instant::now();
         self.load_shares(state, &cells)?;
+        state.progress.loading += started.elapsed();
 
         let State { recording, scheduling, world, progress, .. } = state;
         let job = &recording.job;

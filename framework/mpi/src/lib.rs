@@ -42,6 +42,7 @@ mod post;
 mod progress;
 mod ranks;
 mod shares;
+mod team;
 
 pub use device::{Mpi, Settings};
 pub use progress::{Progress, TileCounter};

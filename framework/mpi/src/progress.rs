@@ -1,9 +1,10 @@
 //! How far a run has come, and how far it has to go.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
-use thalweg::device::{Planned, Queue};
-use thalweg::{Array, Device, Error, Result};
+use parking_lot::Mutex;
+use thalweg::device::{Cells, Patch, Planned, Queue};
+use thalweg::{Array, Device, Element, Error, Result};
 
 /// What all ranks together have done.
 ///
@@ -16,18 +17,28 @@ pub struct Progress {
     pub messages: u64,
     /// The bytes of those ghosts.
     pub bytes_moved: u64,
+    /// The time that this rank has spent on loading its shares, and waiting for others to do so.
+    pub loading: Duration,
 }
 
 /// A device that counts tiles and computes none, to learn how long a job is before it is run.
 ///
-/// It refuses to give any value, so a graph that reads an array cannot be counted.
-#[derive(Default)]
-pub struct TileCounter(AtomicU64);
+/// It has no values to give, so it fails a graph that reads an array. Only bytes read as 1, so that
+/// the verdicts of `graph.checkpoint` pass.
+pub struct TileCounter {
+    tiles: Mutex<Vec<u64>>,
+    deadline: Instant,
+}
 
 impl TileCounter {
-    /// The tiles of the calls that have been waited for.
-    pub fn tiles(&self) -> u64 {
-        self.0.load(Ordering::Relaxed)
+    /// A counter that fails a job whose planning takes longer than this.
+    pub fn new(patience: Duration) -> Self {
+        Self { tiles: Mutex::default(), deadline: Instant::now() + patience }
+    }
+
+    /// The tiles of the calls that have been waited for, but for so many of the first.
+    pub fn tiles_after(&self, calls: usize) -> u64 {
+        self.tiles.lock().iter().skip(calls).sum()
     }
 }
 
@@ -37,14 +48,24 @@ impl Device for TileCounter {
     }
 
     fn run(&self, queue: &Queue<'_>) {
-        let calls = queue.calls();
-        let tiles: usize = calls.iter().map(Planned::tile_count).sum();
-        self.0.fetch_add(tiles as u64, Ordering::Relaxed);
-        // SAFETY: no cell is ever read, by a tile or through `gather`.
-        (0..calls.len()).for_each(|call| unsafe { queue.end(call) });
+        if Instant::now() > self.deadline {
+            return queue.refuse(&Error::Device("the job is too long to count".into()));
+        }
+        let counts = Vec::from_iter(queue.calls().iter().map(Planned::tile_count));
+        self.tiles.lock().extend(counts.iter().map(|&tiles| tiles as u64));
+        // SAFETY: no tile ever reads their cells, and `gather` writes them before the host does.
+        (0..counts.len()).for_each(|call| unsafe { queue.end(call) });
     }
 
-    fn gather(&self, _: &Array) -> Result<()> {
-        Err(Error::Device("tiles are being counted, and not computed".into()))
+    fn gather(&self, array: &Array) -> Result<()> {
+        if array.element() != u8::TYPE {
+            return Err(Error::Device("tiles are being counted, and not computed".into()));
+        }
+        let filled = Patch::of(array).into_iter().filter(|patch| !patch.block.is_empty());
+        for Patch { stored, source, .. } in filled {
+            // SAFETY: no tile ever runs.
+            unsafe { Cells::of(array).write(&stored, source, &vec![1; source.len()])? };
+        }
+        Ok(())
     }
 }

@@ -14,6 +14,10 @@ use crate::events::Verdict;
 use crate::report::{GOOD, WARY, plain};
 use crate::sys;
 
+/// How to get a build that has `--on mpi`.
+pub const MPI_CURE: &str = "Run `sudo apt install openmpi-bin libopenmpi-dev libclang-dev`, \
+    and then `cargo build --features mpi`";
+
 #[derive(Serialize)]
 struct Item {
     name: &'static str,
@@ -92,9 +96,8 @@ fn opencl() -> Outcome {
 }
 
 fn mpi() -> Outcome {
-    let cure =
-        "only `--on mpi` needs it. Run `sudo apt install openmpi-bin libopenmpi-dev libclang-dev`";
-    version("mpicc").and(version("mpirun")).ok_or(cure.into())
+    let found = version("mpirun").filter(|_| cfg!(feature = "mpi"));
+    found.ok_or(format!("only `--on mpi` needs it, in a build of its own. {MPI_CURE}"))
 }
 
 fn sandbox() -> Outcome {

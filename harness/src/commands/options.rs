@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::{Args, ValueEnum};
 
 use super::cluster::ClusterOptions;
@@ -57,6 +57,8 @@ pub enum On {
     Gpu,
     /// A simulated cluster
     Sim,
+    /// A real cluster, for `run`
+    Mpi,
 }
 
 impl Common {
@@ -86,6 +88,7 @@ impl Common {
             Some(On::Cpu) => (Some(Target::Cpu), String::new()),
             Some(On::Gpu) => (Some(Target::Gpu), String::new()),
             Some(On::Sim) => (Some(Target::Sim), self.cluster.words()),
+            Some(On::Mpi) => bail!("`--on mpi` is for `run`. To test on a cluster, use `--on sim`"),
         };
         let has_cluster = target == Some(Target::Sim) || self.cluster == ClusterOptions::default();
         ensure!(has_cluster, "the options of a cluster need `--on sim`");

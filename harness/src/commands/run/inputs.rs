@@ -23,6 +23,12 @@ pub fn choose<'a>(lab: &'a Lab, function: Option<&str>) -> Result<Subject<'a>> {
 
 /// Reads one value for each input, in the order of the parameters.
 pub fn read_inputs(subject: Subject, given: &[String]) -> Result<Vec<Data>> {
+    let inputs = subject.reference.inputs().zip(match_inputs(subject, given)?);
+    inputs.map(|(input, value)| read_input(input, value)).collect()
+}
+
+/// The file or number that is given for each input, in the order of the parameters.
+pub fn match_inputs<'a>(subject: Subject, given: &'a [String]) -> Result<Vec<&'a str>> {
     let function = subject.reference;
     let example = |input: &Parameter| {
         format!("{}={}", input.name, if input.role == Role::INPUT { "FILE.npy" } else { "NUMBER" })
@@ -48,11 +54,10 @@ pub fn read_inputs(subject: Subject, given: &[String]) -> Result<Vec<Data>> {
     let values = function
         .inputs()
         .map(|input| value(input).with_context(|| format!("`{}` is missing. {usage}", input.name)));
-    let values = values.collect::<Result<Vec<_>>>()?;
-    function.inputs().zip(values).map(|(input, value)| read_input(input, value)).collect()
+    values.collect()
 }
 
-fn read_input(input: &Parameter, value: &str) -> Result<Data> {
+pub fn read_input(input: &Parameter, value: &str) -> Result<Data> {
     if input.role == Role::INPUT {
         return thalweg_npy::read(Path::new(value), input.element, input.rank())
             .with_context(|| format!("for {input}"));

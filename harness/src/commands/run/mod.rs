@@ -1,6 +1,8 @@
 //! `thalweg run`: a lab's function on the user's own files.
 
 mod inputs;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod timed;
 
 use std::path::PathBuf;
@@ -10,7 +12,7 @@ use clap::Args;
 use inputs::{choose, read_inputs};
 use serde_json::json;
 
-use super::options::Common;
+use super::options::{Common, On};
 use super::{print, print_json};
 use crate::build::Profile;
 use crate::course::Course;
@@ -40,6 +42,12 @@ pub struct Arguments {
 
 pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict> {
     let Arguments { lab, inputs, function, out, common } = arguments;
+    if common.on == Some(On::Mpi) {
+        #[cfg(feature = "mpi")]
+        return mpi::run(course, arguments, json);
+        #[cfg(not(feature = "mpi"))]
+        bail!("this build has no MPI. {}", super::doctor::MPI_CURE);
+    }
     let lab = course.lab(lab)?;
     let subject = choose(&lab, function.as_deref())?;
     let unfit =

@@ -1,0 +1,146 @@
+//! `thalweg run --on mpi`: one rank of a real cluster.
+//!
+//! Every rank takes the same steps, and all fail together. Only the first builds and prints, and its
+//! exit status is the job's. A rank loads the library itself, as no worker stands between a user and
+//! their own cluster.
+
+mod job;
+mod meter;
+
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde_json::json;
+use thalweg::{Error, Library};
+use thalweg_function::prelude::fearless_simd::Level;
+use thalweg_mpi::Ranks;
+
+use super::Arguments;
+use super::inputs::{choose, match_inputs};
+use crate::bench::quartiles;
+use crate::build::Profile;
+use crate::commands::cluster::ClusterOptions;
+use crate::commands::{print, print_json};
+use crate::course::Course;
+use crate::diagnosis::{Judged, Stop, verdict};
+use crate::events::{Event, Verdict};
+use crate::report::{Terminal, Text};
+use crate::runner::{Scope, Settings, Submission};
+use job::Job;
+
+/// One of these is set in each process that `mpirun` or `srun` starts as a rank.
+const RANK_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
+
+pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict> {
+    let is_launched = RANK_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
+    if let Some(nodes) = arguments.common.cluster.nodes.filter(|_| !is_launched) {
+        ensure!(nodes > 0, "a cluster has at least one node");
+        let mut mpirun = Command::new("mpirun");
+        mpirun.args(["--oversubscribe", "--bind-to", "none", "-n", &nodes.to_string()]);
+        let error = mpirun.arg(std::env::current_exe()?).args(std::env::args_os().skip(1)).exec();
+        bail!("mpirun did not start: {error}. Run `sudo apt install openmpi-bin`");
+    }
+    let ranks = Ranks::join()?;
+    let outcome = take_part(course, arguments, &ranks, json);
+    // The launcher ends all ranks when one fails, perhaps before the first has said why.
+    if ranks.own() == 0 { outcome } else { Ok(Verdict::Passed) }
+}
+
+fn take_part(course: &Course, arguments: &Arguments, ranks: &Ranks, json: bool) -> Result<Verdict> {
+    let Arguments { lab, inputs, function, out, common, .. } = arguments;
+    let ClusterOptions { cluster, nodes, cores, sweep, trace, .. } = &common.cluster;
+    let is_real = cluster.is_none() && sweep.is_none() && trace.is_none();
+    ensure!(is_real, "--cluster, --sweep and --trace are for `--on sim`");
+    let count = ranks.count();
+    ensure!(nodes.is_none_or(|n| n == count), "{count} ranks were started, so leave out --nodes");
+    let (wishes, workers) = (common.cluster.wishes()?, cores.unwrap_or(ranks.cores()));
+    ensure!((1..=4096).contains(&workers), "a rank has 1 to 4096 cores, not {workers}");
+    rayon::ThreadPoolBuilder::new().num_threads(workers).build_global()?;
+
+    let lab = agree(ranks, course.lab(lab))?;
+    let subject = choose(&lab, function.as_deref())?;
+    let values = match_inputs(subject, inputs)?;
+    let submission = agree(ranks, common.submission(&lab))?;
+    let folder = || format!("the folder {}", out.display());
+    agree(ranks, std::fs::create_dir_all(out).with_context(folder))?;
+
+    let speaks = ranks.own() == 0;
+    let mut terminal = terminal(speaks && !json);
+    terminal.show(Event::Started(&lab));
+    let ran = library(course, &submission, ranks, json).and_then(|library| {
+        let job = Job { arguments, ranks, subject, library, values, wishes, workers };
+        let mut seconds = Vec::new();
+        for _ in 1..common.repeat.map_or(1, usize::from) {
+            seconds.push(job.call()?.seconds);
+        }
+        let last = job.call()?;
+        seconds.push(last.seconds);
+        Ok((last, quartiles(seconds)[1]))
+    });
+    let (ran, seconds) = match verdict(ran)? {
+        Ok(ran) => ran,
+        Err(diagnosis) => {
+            let diagnosis = submission.annotate(diagnosis);
+            terminal.show(Event::Rejected(&diagnosis));
+            if speaks && json {
+                print_json(&json!({ "verdict": Verdict::Failed, "diagnosis": diagnosis }));
+            }
+            return Ok(Verdict::Failed);
+        }
+    };
+
+    let (mut files, name) = (serde_json::Map::new(), subject.name());
+    let say = |line: String| (speaks && !json).then(|| print(&line));
+    for (parameter, array) in subject.reference.outputs().zip(&ran.outputs) {
+        let file = out.join(format!("{}.npy", parameter.name));
+        ran.mpi.save_npy(array, &file)?;
+        files.insert(parameter.name.clone(), file.display().to_string().into());
+        say(format!("  wrote {}: {array:?}", file.display()));
+    }
+    let thalweg_mpi::Progress { tiles, messages, bytes_moved, .. } = ran.mpi.progress()?;
+    let cores: usize = ranks.all_gather(&workers).iter().sum();
+    say(format!("`{name}` took {:.3} ms.", seconds * 1e3));
+    say(format!("  cluster        {count} ranks, {cores} cores"));
+    say(format!("  tiles          {tiles}"));
+    say(format!("  messages       {messages} with {bytes_moved} bytes"));
+    if speaks && json {
+        print_json(&json!({
+            "verdict": Verdict::Passed, "function": name, "outputs": files, "seconds": seconds,
+            "nodes": count, "cores": cores,
+            "tiles": tiles, "messages": messages, "bytes_moved": bytes_moved,
+        }));
+    }
+    Ok(Verdict::Passed)
+}
+
+/// Has the first rank build the library, and all load it.
+fn library(course: &Course, submission: &Submission, ranks: &Ranks, json: bool) -> Judged<Library> {
+    let built = (ranks.own() == 0).then(|| {
+        let settings = Settings::new(course, Scope::Bench);
+        let mut terminal = terminal(!json);
+        submission.prepare(course, &settings, Profile::Fast, &mut |event| terminal.show(event))
+    });
+    let own =
+        built.as_ref().and_then(|built| Some(built.as_ref().ok()?.library.as_os_str().to_owned()));
+    let path = ranks.all_gather(&own).swap_remove(0).map(PathBuf::from);
+    built.transpose()?;
+    let path = path.context("the first rank has no library")?;
+    let library = Library::open(path).and_then(|library| Ok((library.content_hash()?, library)));
+    let (hash, library) =
+        agree(ranks, library.context("all ranks must share the course's folder"))?;
+    let same = ranks.require_same("library", hash);
+    let same =
+        same.and_then(|()| ranks.require_same("instruction set", format!("{:?}", Level::new())));
+    same.map(|()| library).map_err(|error| Stop::Error(anyhow!(error)))
+}
+
+fn terminal(prints: bool) -> Terminal {
+    Terminal::new(prints.then(|| Text::new(Scope::Bench, None)))
+}
+
+/// Fails on all ranks if it failed on any.
+fn agree<T>(ranks: &Ranks, outcome: Result<T>) -> Result<T> {
+    Ok(ranks.agree(outcome.map_err(|error| Error::Usage(format!("{error:#}"))))?)
+}
