@@ -4,8 +4,9 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use thalweg_harness::build::{Sources, Toolchain};
-use thalweg_harness::events::{Event, Sheet, Status};
+use thalweg_harness::events::{Event, Sheet, Status, StepResult};
 use thalweg_harness::fault::Fault;
+use thalweg_harness::lab::Step;
 use thalweg_harness::report::{Text, describe};
 use thalweg_harness::runner::{self, Scope, Settings, Submission};
 use thalweg_harness::supervisor::Unavailable;
@@ -41,6 +42,27 @@ impl Subject<'_> {
             return Err(Unavailable(only.note.clone()).into());
         }
         Ok((sheet, warnings))
+    }
+
+    /// The counts of a step mean something only if the work passes the steps that it needs. So
+    /// these run too, which also proves that the variant earns their points.
+    fn stops_at(&self, step: &Step, sources: Sources) -> Result<()> {
+        let settings = Settings { target: Some(step.on), ..self.settings(None) };
+        let others = self.lab.manifest.steps.iter().filter(|other| other.function != step.function);
+        let known = Vec::from_iter(others.map(|other| StepResult::new(other, Status::Passed, "")));
+        let submission = Submission::Sources(sources);
+        let sheet =
+            runner::run(self.course, self.lab, &submission, &settings, &known, &mut |_| {})?;
+        match sheet.steps.iter().find(|result| result.status != Status::Passed) {
+            Some(first) if first.status == Status::Skipped => {
+                Err(Unavailable(first.note.clone()).into())
+            }
+            first => self.expect(
+                first.is_some_and(|first| first.name == step.name && first.status == Status::Short),
+                &sheet,
+                &format!("it should pass all before `{}`, and fall short there", step.name),
+            ),
+        }
     }
 
     /// Fails with the whole sheet as a student would see it.
@@ -105,6 +127,9 @@ pub(super) fn right(subject: Subject, variant: &Variant) -> Result<()> {
 
 pub(super) fn wrong(subject: Subject, variant: &Variant) -> Result<()> {
     let step = variant.step.as_ref().context("it needs a `step`")?;
+    if let (goal @ Step { counts: Some(_), .. }, None) = (subject.lab.step(step)?, variant.fault) {
+        return subject.stops_at(goal, variant.sources(subject.course, subject.lab)?);
+    }
     let mut settings = subject.settings(Some(step));
     if subject.lab.step(step)?.speed.is_some() {
         settings.scope = Scope::Bench;
