@@ -46,6 +46,36 @@ fn scan_alone(x: In<u32, 1>, mut result: Out<u64, 1>) -> Status {
     todo!("set each cell of `result`")
 }
 
+// ANCHOR: gpu
+const KERNELS: Program = program!("kernels.cl");
+
+/// `sum` on a GPU. This graph and the two below may call only kernels.
+#[graph]
+#[shape(x = [n], result = [1])]
+fn sum_gpu(graph: &Graph, x: Array<f32, 1>) -> Result<Array<f32, 1>> {
+    sum_kernel::call(graph, &x)
+}
+
+#[kernel(KERNELS)]
+#[shape(x = [n], result = [1])]
+#[launch(todo!("give `items = [...], group = [...]`, and write the kernel"))]
+fn sum_kernel(x: In<f32, 1>, result: Out<f32, 1>);
+// ANCHOR_END: gpu
+
+/// `histogram` on a GPU.
+#[graph]
+#[shape(x = [n], result = [256])]
+fn histogram_gpu(graph: &Graph, x: Array<u8, 1>) -> Result<Array<u32, 1>> {
+    todo!("call your kernels for the histogram")
+}
+
+/// `scan` on a GPU.
+#[graph]
+#[shape(x = [n], result = [n])]
+fn scan_gpu(graph: &Graph, x: Array<u32, 1>) -> Result<Array<u64, 1>> {
+    todo!("call your kernels for the scan")
+}
+
 // Run these with `cargo test` in this lab's folder, and add one for each function that you write.
 #[cfg(test)]
 mod tests {

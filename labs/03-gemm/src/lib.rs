@@ -9,6 +9,14 @@ fn gemm(a: In<f32, 2>, b: In<f32, 2>, mut result: Out<f32, 2>) -> Status {
     todo!("set each cell of the tile `result.tile()`")
 }
 
+const KERNELS: Program = program!("kernels.cl");
+
+/// The same on a GPU. Its body is the kernel of this name in kernels.cl.
+#[kernel(KERNELS)]
+#[shape(a = [m, k], b = [k, n], result = [m, n])]
+#[launch(todo!("give `items = [...], group = [...]`, and write the kernel"))]
+fn gemm_gpu(a: In<f32, 2>, b: In<f32, 2>, result: Out<f32, 2>);
+
 // Run these with `cargo test` in this lab's folder, and add your own.
 #[cfg(test)]
 mod tests {

@@ -161,3 +161,84 @@ fn scan_blocks(x: In<u32, 1>, offsets: In<u64, 1>, mut result: Out<u64, 1>) -> S
     }
     Ok(())
 }
+
+/// The work-items of a work-group. The histogram's kernels need one for each bin.
+const GROUP: usize = BINS;
+/// The cells for each work-item. An odd number spreads their runs over local memory's banks.
+const EACH: usize = 11;
+/// The bytes that each work-item counts: enough to outweigh the counts that it writes.
+const BYTES_EACH: usize = 32;
+
+const KERNELS: Program = program!("kernels.cl", GROUP, EACH, BYTES_EACH, BINS);
+
+/// The work-groups that cover `n` cells, at `each` to a work-item. An empty array gets one.
+fn groups(n: usize, each: usize) -> usize {
+    n.div_ceil(GROUP * each).max(1)
+}
+
+/// `sum` on a GPU.
+#[graph]
+#[shape(x = [n], result = [1])]
+fn sum_gpu(graph: &Graph, x: Array<f32, 1>) -> Result<Array<f32, 1>> {
+    let mut sums = sum_groups::call(graph, &x)?;
+    while sums.len() > 1 {
+        sums = sum_groups::call(graph, &sums)?;
+    }
+    Ok(sums)
+}
+
+/// The sum of each work-group's block.
+#[kernel(KERNELS)]
+#[shape(x = [n], sums = [groups(n, EACH)])]
+#[launch(items = [groups(n, EACH) * GROUP], group = [GROUP])]
+fn sum_groups(x: In<f32, 1>, sums: Out<f32, 1>);
+
+/// `histogram` on a GPU. The blocks' histograms lie end to end, and are merged as a wide tree.
+#[graph]
+#[shape(x = [n], result = [BINS])]
+fn histogram_gpu(graph: &Graph, x: Array<u8, 1>) -> Result<Array<u32, 1>> {
+    let mut counts = count_groups::call(graph, &x)?;
+    while counts.len() > BINS {
+        counts = merge_groups::call(graph, &counts)?;
+    }
+    Ok(counts)
+}
+
+/// The histogram of each work-group's block.
+#[kernel(KERNELS)]
+#[shape(x = [n], counts = [groups(n, BYTES_EACH) * BINS])]
+#[launch(items = [groups(n, BYTES_EACH) * GROUP], group = [GROUP])]
+fn count_groups(x: In<u8, 1>, counts: Out<u32, 1>);
+
+/// Adds up histograms, `EACH` at a time.
+#[kernel(KERNELS)]
+#[shape(counts = [n], merged = [groups(n, EACH) * BINS])]
+#[launch(items = [groups(n, EACH) * GROUP], group = [GROUP])]
+fn merge_groups(counts: In<u32, 1>, merged: Out<u32, 1>);
+
+/// `scan` on a GPU.
+#[graph]
+#[shape(x = [n], result = [n])]
+fn scan_gpu(graph: &Graph, x: Array<u32, 1>) -> Result<Array<u64, 1>> {
+    let totals = total_groups::call(graph, &x)?;
+    let offsets = offset_groups::call(graph, &totals)?;
+    scan_groups::call(graph, &x, &offsets)
+}
+
+/// The sum of each work-group's block.
+#[kernel(KERNELS)]
+#[shape(x = [n], totals = [groups(n, EACH)])]
+#[launch(items = [groups(n, EACH) * GROUP], group = [GROUP])]
+fn total_groups(x: In<u32, 1>, totals: Out<u64, 1>);
+
+/// For each block, the sum of those before it.
+#[kernel(KERNELS)]
+#[shape(totals = [n], offsets = [n])]
+#[launch(items = [GROUP], group = [GROUP])]
+fn offset_groups(totals: In<u64, 1>, offsets: Out<u64, 1>);
+
+/// Scans each block from its offset.
+#[kernel(KERNELS)]
+#[shape(x = [n], offsets = [groups(n, EACH)], result = [n])]
+#[launch(items = [groups(n, EACH) * GROUP], group = [GROUP])]
+fn scan_groups(x: In<u32, 1>, offsets: In<u64, 1>, result: Out<u64, 1>);

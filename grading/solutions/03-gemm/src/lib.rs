@@ -164,3 +164,17 @@ fn store<S: Simd>(simd: S, sums: &[S::f32s], cells: &mut [f32], is_first: bool) 
         }
     }
 }
+
+/// The work-items on each side of a work-group. 256 in all are a common limit.
+const SIDE: usize = 16;
+
+/// The cells on each side of a work-item's patch.
+const PATCH: usize = 4;
+
+const KERNELS: Program = program!("kernels.cl", SIDE, PATCH);
+
+/// The same on a GPU, with a work-item for each patch.
+#[kernel(KERNELS)]
+#[shape(a = [m, k], b = [k, n], result = [m, n])]
+#[launch(items = [n.div_ceil(PATCH), m.div_ceil(PATCH)], group = [SIDE, SIDE])]
+fn gemm_gpu(a: In<f32, 2>, b: In<f32, 2>, result: Out<f32, 2>);
