@@ -40,7 +40,8 @@ impl Mpi {
             let unnamed = |why| Error::Usage(format!("{}: {why}", path.display()));
             on_first(&|| fs::rename(&unfinished, path).map_err(unnamed))
         };
-        save().inspect_err(|_| _ = fs::remove_file(&unfinished))
+        let remove = || fs::remove_file(&unfinished).or(Ok(()));
+        save().inspect_err(|_| _ = on_first(&remove))
     }
 }
 

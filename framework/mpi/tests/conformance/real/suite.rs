@@ -1,10 +1,15 @@
 //! The whole suite on real ranks, and what they share with the simulator.
 
-use thalweg_cluster::{Cluster, Strategy};
+use std::collections::BTreeSet;
+
+use thalweg::Context;
+use thalweg_cluster::schedule::{Message, Piece};
+use thalweg_cluster::{Cluster, Observer, Strategy, Time, simulate_with};
 
 use super::{cluster, on_ranks};
-use crate::programs::{cells, compute, on, under};
-use crate::{jobs, lu, matrix_product, reductions, sort, sparse, stencil};
+use crate::programs::{cells, compute, on, record, under};
+use crate::setups::everywhere;
+use crate::{functions, jobs, lu, matrix_product, reductions, sort, sparse, stencil};
 
 const JOBS: [fn(); 12] = [
     jobs::a_failure_reaches_only_what_depends_on_it,
@@ -26,7 +31,6 @@ fn every_job_has_the_bits_of_one_core() {
     on_ranks(&[1, 3, 4], |_, _| JOBS.iter().for_each(|job| job()));
 }
 
-/// Five ranks are the fewest that relay a piece along a tree.
 #[test]
 fn static_policies_move_what_the_simulator_moves() {
     on_ranks(&[6], |ranks, _| {
@@ -42,6 +46,31 @@ fn static_policies_move_what_the_simulator_moves() {
             let expected = (report.tiles, report.messages, report.bytes_moved);
             assert_eq!((real.tiles, real.messages, real.bytes_moved), expected);
         }
+    });
+}
+
+/// The nodes that send messages.
+struct Senders(BTreeSet<usize>);
+
+impl Observer for Senders {
+    fn sent(&mut self, message: &Message, _: &[Piece], _: Time) {
+        self.0.insert(message.from);
+    }
+}
+
+#[test]
+fn a_large_broadcast_is_relayed() {
+    // One tile writes 5 MiB, and every later tile reads all of it.
+    let job = |c: &Context| {
+        let [x] = c.call("stir", (0_usize, 1280_usize, 1024_usize, cells(c, [1280, 1024])))?;
+        c.call("survey", (100_usize, 1024_usize, x))
+    };
+    on_ranks(&[6], |ranks, _| {
+        let (mut senders, cluster) = (Senders(BTreeSet::new()), Cluster::new(6, 2).unwrap());
+        let recorded = record(ranks.count(), false, job).1;
+        simulate_with(&recorded, &cluster, &under(Strategy::BLOCK), &mut senders).unwrap();
+        assert!(senders.0.len() > 1, "the job no longer needs a relay");
+        everywhere::<u32>(functions::ALL, job);
     });
 }
 
