@@ -58,5 +58,5 @@ pub use policy::Strategy;
 pub use price::{Price, Priced};
 pub use report::Report;
 pub use settings::Settings;
-pub use simulate::{Observer, Simulator, simulate, simulate_with};
+pub use simulate::{FaultModel, Observer, Simulator, simulate, simulate_faults, simulate_with};
 pub use time::Time;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use thalweg_function::Boundary;
 
 use crate::abi::{self, Block, Role};
+use crate::faults::Watch;
 use crate::grid::Grid;
 use crate::layout::lay_out;
 use crate::library::{Host, Plain, state};
@@ -24,6 +25,8 @@ pub(crate) struct Call {
     pub arguments: Vec<abi::Argument>,
     /// One for each output. They have equally many tiles along each axis.
     pub grids: Vec<Grid>,
+    /// Its faults and protections, if it has any.
+    pub watch: Option<Watch>,
 }
 
 // SAFETY: the pointers in `arguments` are to values that `slots` owns and never changes.
@@ -69,7 +72,7 @@ impl Call {
                 }
             });
         let slots = slots.collect();
-        Ok(Self { function: function.clone(), slots, arguments, grids })
+        Ok(Self { function: function.clone(), slots, arguments, grids, watch: None })
     }
 
     pub fn tile_count(&self) -> usize {

@@ -229,7 +229,7 @@ impl Engine {
             self.run(&mut plan);
         }
         let error = Arc::new(OnceLock::new());
-        let call = Call::new(function, arguments, &self.options, |element, grid, output| {
+        let mut call = Call::new(function, arguments, &self.options, |element, grid, output| {
             Arc::new(Storage::output(
                 element,
                 grid.shape,
@@ -247,7 +247,7 @@ impl Engine {
             outputs.iter().try_for_each(|output| select::fill(output, byte))?;
         }
         if let Some(session) = &mut nesting.session {
-            session.note(function, &call.grids, &outputs);
+            session.note(&mut call, &outputs);
         }
         plan.add(call, error, self.options.barrier)?;
         if nesting.fill.is_some() {

@@ -36,7 +36,8 @@
 //! and inputs give the same bits on every device.
 //!
 //! Where several libraries have a function, a context can [`select`] the fastest that is right.
-//! A long call can take checkpoints, and resume from them: see [`recovery`].
+//! A long call can take checkpoints, and resume from them: see [`recovery`]. To try that and the
+//! other protections, inject [`faults`].
 
 pub mod accelerator;
 mod argument;
@@ -46,6 +47,7 @@ mod context;
 mod data;
 pub mod device;
 mod error;
+pub mod faults;
 mod graph;
 mod grid;
 mod layout;

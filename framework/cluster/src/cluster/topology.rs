@@ -58,6 +58,21 @@ impl Topology {
         }
     }
 
+    /// Whether the cluster can go on without a node: another must stay to the end.
+    pub(crate) fn can_lose(&self, node: usize) -> bool {
+        self.present.iter().any(|&other| other != node && self.group(other).stays())
+    }
+
+    /// Takes a node out for good. If it was a gateway, another of its site takes that over.
+    pub(crate) fn lose(&mut self, node: usize) {
+        self.set_present(node, false);
+        let site = self.site(node);
+        let heir = self.present.iter().copied().find(|&other| self.site(other) == site);
+        if self.gateway(site) == node {
+            self.sites[site].1 = heir.unwrap_or(node);
+        }
+    }
+
     /// The position of a node's group in the cluster.
     pub fn group_number(&self, node: usize) -> usize {
         self.nodes[node].0

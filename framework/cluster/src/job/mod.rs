@@ -55,6 +55,9 @@ pub struct Stage {
     pub barriers: bool,
     /// The stored arrays that no later stage reads.
     pub released: Vec<usize>,
+    /// Whether a checkpoint is taken when it has ended, of all arrays that are not released.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub checkpoint: bool,
 }
 
 impl Job {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use thalweg::device::{self, Operand, Patch, Planned, Queue};
+use thalweg::recovery::Witness;
 use thalweg::{Array, Device, Role, Shape, Type};
 
 use super::{Call, Input, Job, Output, Part, Scalars, Stage, Stored, View};
@@ -26,6 +27,8 @@ pub struct Recording {
     pub job: Job,
     /// The stored arrays that are not released, by their id.
     live: BTreeMap<u64, Live>,
+    /// One for each stored array of the job.
+    handles: Vec<device::Stored>,
 }
 
 struct Live {
@@ -76,11 +79,20 @@ impl Device for Recorder {
     }
 }
 
+/// Given to a [`Recovery`](thalweg::recovery::Recovery), it records the checkpoints too.
+impl Witness for Recorder {
+    fn saving(&self, _bytes: u64) -> thalweg::Result<()> {
+        self.recording.lock().iter_mut().for_each(Recording::add_checkpoint);
+        Ok(())
+    }
+}
+
 impl Recording {
     /// An empty job for a cluster with so many nodes.
     pub fn new(nodes: usize) -> Self {
         let (arrays, calls, stages, inputs, results) = Default::default();
-        Self { job: Job { nodes, arrays, calls, stages, inputs, results }, live: BTreeMap::new() }
+        let job = Job { nodes, arrays, calls, stages, inputs, results };
+        Self { job, live: BTreeMap::new(), handles: Vec::new() }
     }
 
     /// Adds the plan in a queue, none of which has run.
@@ -99,11 +111,27 @@ impl Recording {
             let call = self.call(planned)?;
             self.job.calls.push(call);
         }
+        self.end_stage(first, barriers, false);
+        Ok(())
+    }
+
+    /// Adds a stage with no calls, for a checkpoint.
+    pub(crate) fn add_checkpoint(&mut self) {
+        self.live.values_mut().for_each(|live| live.uses = 0);
+        self.end_stage(self.job.calls.len(), false, true);
+    }
+
+    fn end_stage(&mut self, first: usize, barriers: bool, checkpoint: bool) {
         // An array that only these calls refer to can never be read again.
         let released = self.live.extract_if(.., |_, live| live.stored.owners() == live.uses);
-        let released = released.map(|(_, live)| live.array).collect();
-        self.job.stages.push(Stage { calls: first..self.job.calls.len(), barriers, released });
-        Ok(())
+        let (released, calls) =
+            (released.map(|(_, live)| live.array).collect(), first..self.job.calls.len());
+        self.job.stages.push(Stage { calls, barriers, released, checkpoint });
+    }
+
+    /// The cells behind a stored array of the job.
+    pub(crate) fn stored(&self, array: usize) -> &device::Stored {
+        &self.handles[array]
     }
 
     /// Drops what the last stage's calls hold for each tile, so that a long run keeps a small job.
@@ -178,6 +206,7 @@ impl Recording {
         let arrays = &mut self.job.arrays;
         let live = self.live.entry(stored.id).or_insert_with(|| {
             arrays.push(Stored { element: stored.element, shape: stored.shape, writer });
+            self.handles.push(stored.clone());
             Live { array: arrays.len() - 1, stored, uses: 0 }
         });
         live.uses += 1;

@@ -154,6 +154,15 @@ impl<'a> Scheduler<'a> {
         self.unfinished.iter().all(|&tiles| tiles == 0)
     }
 
+    /// The tiles of stored arrays that a node has written or begun.
+    pub(crate) fn written_on(&self, node: usize) -> Vec<Piece> {
+        let has_begun = |piece: &Piece| {
+            let first = self.graph.first_writer(self.job, piece.array);
+            first.is_none_or(|first| self.statuses[first + piece.tile] == Status::Started)
+        };
+        self.world.residency.at_home(node).filter(has_begun).collect()
+    }
+
     /// Takes note of an event.
     pub fn tell(&mut self, event: Event) {
         match event {

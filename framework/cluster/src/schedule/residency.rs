@@ -101,6 +101,17 @@ impl Residency {
         })
     }
 
+    /// The whole tiles whose home is this node.
+    pub(super) fn at_home(&self, node: usize) -> impl Iterator<Item = Piece> {
+        let arrays = self.arrays.iter().enumerate();
+        let resident = arrays.filter_map(|(array, entry)| Some((array, entry.resident.as_ref()?)));
+        resident.flat_map(move |(array, resident)| {
+            let tiles =
+                resident.homes.iter().enumerate().filter(move |(_, home)| **home as usize == node);
+            tiles.map(move |(tile, _)| Piece { array, tile, cells: resident.grid.tile(tile) })
+        })
+    }
+
     /// How many tiles lie under a box of a stored array.
     pub(crate) fn count_under(&self, array: usize, cells: Block) -> usize {
         self.get(array).grid.tiles_under(&cells).len()

@@ -95,7 +95,7 @@ impl Scheduler<'_> {
 
     fn want(&self, piece: Piece, home: usize, node: usize, waiter: usize) -> Want {
         let stored = &self.job.arrays()[piece.array];
-        let writer = stored.writer.map_or(0, |call| call + 1);
+        let writer = self.world.writer(self.job, piece.array).map_or(0, |call| call + 1);
         let batch = if self.settings.merge { (writer, 0) } else { (piece.array, piece.tile) };
         Want { piece, bytes: stored.bytes(piece.cells.len()), batch, home, node, waiter }
     }

@@ -22,6 +22,8 @@ pub struct World {
     /// For each node, the most bytes that it has held.
     pub peaks: Vec<u64>,
     pub(super) budget: Budget,
+    /// The arrays of all calls before this one are gone, or come from a checkpoint.
+    first_call: usize,
 }
 
 impl World {
@@ -29,7 +31,17 @@ impl World {
     pub fn new(cluster: Cluster, settings: &Settings) -> Self {
         let (nodes, budget) = (cluster.nodes(), Budget::new(settings.max_steps));
         let (topology, residency) = (Topology::new(cluster), Residency::new(nodes));
-        Self { topology, residency, peaks: vec![0; nodes], budget }
+        Self { topology, residency, peaks: vec![0; nodes], budget, first_call: 0 }
+    }
+
+    /// Empties all nodes. What calls before `first_call` wrote is laid out again as if it were loaded.
+    pub(crate) fn clear(&mut self, first_call: usize) {
+        (self.residency, self.first_call) = (Residency::new(self.topology.nodes()), first_call);
+    }
+
+    /// The call that has put an array on the nodes, unless it was loaded.
+    pub(super) fn writer(&self, job: &Job, array: usize) -> Option<usize> {
+        job.arrays()[array].writer.filter(|&call| call >= self.first_call)
     }
 
     /// Refuses a stage that cannot fit, and lays out the loaded arrays that it is the first to read.
@@ -78,7 +90,7 @@ impl World {
     }
 
     fn awaits_loading(&self, job: &Job, array: usize) -> bool {
-        job.arrays()[array].writer.is_none() && self.residency.arrays[array].resident.is_none()
+        self.writer(job, array).is_none() && self.residency.arrays[array].resident.is_none()
     }
 
     /// Cuts and places like a call's output each loaded array of that shape which it takes whole.

@@ -12,6 +12,8 @@ pub(super) enum Entry {
     Ends { first: usize, end: usize, wave: u64 },
     /// A message, which was sent at this time, reaches a port or else its receiver.
     Reaches { message: usize, sent: Time, progress: Option<Progress> },
+    /// A message that has not come through is sent again.
+    Resends { message: usize },
 }
 
 #[derive(Default)]

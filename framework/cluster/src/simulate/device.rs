@@ -9,10 +9,13 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use thalweg::Device;
 use thalweg::device::{Cpu, Queue, Workspace};
+use thalweg::faults::{Faults, Strike, checksum, spoil};
+use thalweg::recovery::Witness;
 
-use super::{Observer, Simulation};
+use super::faults::is_loss;
+use super::{FaultModel, Observer, Simulation, Weather};
 use crate::job::Recording;
-use crate::schedule::Task;
+use crate::schedule::{Piece, Task};
 use crate::{Cluster, Job, Report, Result, Settings, Time};
 
 /// A cluster that computes its tiles on this machine's cores, and counts their virtual time.
@@ -38,6 +41,18 @@ impl Simulator {
         Self { host, workspaces, run: Mutex::new(Ok(run)) }
     }
 
+    /// Gives it the faults of a cluster. Call through a [`Recovery`](thalweg::recovery::Recovery) that
+    /// has the same faults, and this simulator as its witness.
+    pub fn with_faults(mut self, faults: Arc<Faults>, model: FaultModel) -> Self {
+        let run = self.run.get_mut();
+        match (Weather::new(faults, model), &mut *run) {
+            (Ok(weather), Ok((_, simulation))) => simulation.weather = Some(weather),
+            (Err(error), _) => *run = Err(error),
+            _ => {}
+        }
+        self
+    }
+
     /// What the calls that have run so far have taken.
     pub fn report(&self) -> Result<Report> {
         self.run.lock().as_ref().map(|(_, simulation)| simulation.report()).map_err(Clone::clone)
@@ -58,15 +73,36 @@ impl Device for Simulator {
         let run = &mut *self.run.lock();
         let outcome = self.host.pool().install(|| {
             let (recording, simulation) = run.as_mut().map_err(|error| error.clone())?;
+            simulation.check()?;
             recording.add_stage(queue)?;
             let stage = recording.job.stages().last().expect("one was just added");
             let (workspaces, first_call) = (&self.workspaces[..], stage.calls.start);
-            let mut computer = Computer { queue, workspaces, first_call, wave: Vec::new() };
+            let mut computer =
+                Computer { queue, workspaces, recording, first_call, wave: Vec::new() };
             simulation.run_stage(&recording.job, stage, &mut computer)
         });
         if let Err(error) = outcome {
             queue.refuse(&crate::Error::clone(&error).into());
-            *run = Err(error);
+            if !is_loss(&error) {
+                *run = Err(error);
+            }
+        }
+    }
+}
+
+impl Witness for Simulator {
+    fn saving(&self, bytes: u64) -> thalweg::Result<()> {
+        let run = &mut *self.run.lock();
+        let (recording, simulation) = run.as_mut().map_err(|error| error.clone())?;
+        recording.add_checkpoint();
+        let stage = recording.job.stages().last().expect("one was just added");
+        simulation.run_stage(&recording.job, stage, &mut ())?;
+        Ok(simulation.save(bytes)?)
+    }
+
+    fn rolled_back(&self, bytes: Option<u64>) {
+        if let Ok((recording, simulation)) = &mut *self.run.lock() {
+            simulation.roll_back(recording.job.calls().len(), bytes);
         }
     }
 }
@@ -75,6 +111,7 @@ impl Device for Simulator {
 struct Computer<'a, 'q> {
     queue: &'a Queue<'q>,
     workspaces: &'a [Mutex<Workspace>],
+    recording: &'a Recording,
     /// The position in the job of the queue's first call.
     first_call: usize,
     /// The call in the queue, and the tile.
@@ -105,5 +142,39 @@ impl Observer for Computer<'_, '_> {
     fn call_ended(&mut self, call: usize) {
         // SAFETY: each of its tasks has ended, and so has been in a wave.
         unsafe { self.queue.end(call - self.first_call) };
+    }
+
+    fn spoiled(&mut self, pieces: &[Piece]) {
+        for piece in pieces {
+            self.change(piece, |bytes| {
+                spoil(bytes);
+                true
+            });
+        }
+    }
+
+    fn garbled(&mut self, piece: &Piece, strike: Strike, checks: bool) -> bool {
+        let is_taken = self.change(piece, |bytes| {
+            let sent = checksum(bytes);
+            strike.flip(bytes);
+            !checks || checksum(bytes) == sent
+        });
+        !is_taken
+    }
+}
+
+impl Computer<'_, '_> {
+    /// Lets a fault change a copy of a piece, and say whether that is taken for the piece. It then
+    /// goes over the one real copy, unless that is an input, which is never written.
+    fn change(&self, piece: &Piece, fault: impl FnOnce(&mut [u8]) -> bool) -> bool {
+        let (cells, stored) = (self.queue.cells(), self.recording.stored(piece.array));
+        let mut bytes = vec![0; piece.cells.len() * stored.element.size()];
+        // SAFETY: tiles run only inside `wave`, so nobody else has any cell just now.
+        unsafe {
+            !bytes.is_empty()
+                && cells.read(stored, piece.cells, &mut bytes).is_ok()
+                && fault(&mut bytes)
+                && cells.write(stored, piece.cells, &bytes).is_ok()
+        }
     }
 }

@@ -2,12 +2,16 @@
 
 mod agenda;
 mod device;
+mod faults;
 mod network;
+mod weather;
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 pub use device::Simulator;
+pub use faults::{FaultModel, simulate_faults};
+use thalweg::faults::Strike;
 
 use crate::error::require;
 use crate::job::Stage;
@@ -16,6 +20,7 @@ use crate::schedule::{Action, Event, Message, Piece, Scheduler, Task, World};
 use crate::{Cluster, Job, Report, Result, Settings, Time};
 use agenda::{Agenda, Entry};
 use network::{Network, Progress};
+use weather::{Fate, Weather};
 
 /// Hears what happens in a simulation, in the order of virtual time.
 pub trait Observer {
@@ -37,6 +42,15 @@ pub trait Observer {
 
     /// A message has arrived.
     fn arrived(&mut self, _message: &Message, _pieces: &[Piece], _now: Time) {}
+
+    /// These pieces are lost, and whatever lies in their place would be read instead.
+    fn spoiled(&mut self, _pieces: &[Piece]) {}
+
+    /// A bit of a piece flips in a message. Says whether the receiver notices, which it can only if
+    /// it `checks`.
+    fn garbled(&mut self, _piece: &Piece, _strike: Strike, checks: bool) -> bool {
+        checks
+    }
 }
 
 impl Observer for () {}
@@ -67,6 +81,9 @@ struct Simulation {
     /// The nodes that have yet to join or leave, the next one last.
     changes: Vec<(Time, Event)>,
     tally: Tally,
+    weather: Option<Weather>,
+    /// The first call since the start, or since the last rollback.
+    first_call: usize,
 }
 
 impl Simulation {
@@ -83,7 +100,16 @@ impl Simulation {
         changes.sort_by_key(|&(time, _)| Reverse(time));
         let (network, tally) =
             (Network::new(&world.topology), Tally::new(&world.topology, &settings));
-        Self { settings, world, network, now: Time::ZERO, changes, tally }
+        Self {
+            settings,
+            world,
+            network,
+            now: Time::ZERO,
+            changes,
+            tally,
+            weather: None,
+            first_call: 0,
+        }
     }
 
     fn report(&self) -> Report {
@@ -93,10 +119,10 @@ impl Simulation {
     fn run_stage(&mut self, job: &Job, stage: &Stage, observer: &mut impl Observer) -> Result<()> {
         self.world.begin_stage(job, stage, &self.settings)?;
         for calls in stage.phases() {
-            if calls.start > 0 {
+            if calls.start > self.first_call {
                 // After the first stage a list may hold data that a graph has read, which every node
                 // must be told.
-                let is_later = stage.calls.start > 0;
+                let is_later = stage.calls.start > self.first_call;
                 let lists = job.calls()[calls.clone()].iter().flat_map(|call| &call.scalars);
                 let bytes = lists.filter(|_| is_later).map(|list| list.values.bytes().len() as u64);
                 self.now += self.world.topology.barrier(bytes.sum());
@@ -115,13 +141,21 @@ impl Simulation {
         calls: Range<usize>,
         observer: &mut impl Observer,
     ) -> Result<()> {
-        let Self { settings, world, network, now, changes, tally } = self;
+        let Self { settings, world, network, now, changes, tally, weather, .. } = self;
         let mut scheduler = Scheduler::new(job, calls.clone(), settings, world)?;
+        weather.iter_mut().for_each(|weather| weather.begin(job, calls.clone()));
         tally.begin(job, calls, scheduler.graph());
         let (mut agenda, mut current_wave) = (Agenda::default(), 0);
         loop {
             while let Some((_, change)) = changes.pop_if(|(time, _)| time <= now) {
                 scheduler.tell(change);
+            }
+            if let Some(weather) = weather
+                && let Some(node) = weather.take_loss(*now, &scheduler.world().topology)
+            {
+                observer.spoiled(&scheduler.written_on(node));
+                scheduler.tell(Event::Left(node));
+                weather.lose(node)?;
             }
             scheduler.take_ended_calls().into_iter().for_each(|call| observer.call_ended(call));
             while let Some(action) = scheduler.next(*now)? {
@@ -129,7 +163,9 @@ impl Simulation {
                 match action {
                     Action::Run(task, node) => {
                         let operations = scheduler.graph().operations(task.id);
-                        let end = *now + topology.group(node).duration(operations);
+                        let usual = topology.group(node).duration(operations);
+                        let end = *now
+                            + weather.as_mut().map_or(usual, |w| w.run(task, node, *now, usual));
                         let (first, wave) = (task.id, current_wave);
                         agenda.add(end, Entry::Ends { first, end: first + 1, wave });
                         tally.run(job, task, node, operations, *now..end);
@@ -149,6 +185,7 @@ impl Simulation {
 
             let Some(next) = agenda.next_time() else { break };
             *now = changes.last().map_or(next, |&(time, _)| time.min(next));
+            *now = weather.as_ref().map_or(*now, |weather| weather.next_loss().min(*now));
             for entry in agenda.take(*now) {
                 match entry {
                     Entry::Ends { first, end, wave } => {
@@ -161,6 +198,10 @@ impl Simulation {
                             scheduler.tell(Event::Ended(id));
                         }
                     }
+                    Entry::Resends { message } => {
+                        let progress = Some(Progress::default());
+                        agenda.add(*now, Entry::Reaches { message, sent: *now, progress });
+                    }
                     Entry::Reaches { message, sent, progress: Some(progress) } => {
                         let (head, topology) =
                             (scheduler.message(message).0, &scheduler.world().topology);
@@ -169,7 +210,20 @@ impl Simulation {
                     }
                     Entry::Reaches { message: number, sent, progress: None } => {
                         let (message, pieces) = scheduler.message(number);
+                        let fate =
+                            weather.as_mut().map(|w| w.fate(message, pieces, *now, observer));
+                        if let Some(Fate::Late(time)) = fate {
+                            agenda.add(
+                                time,
+                                Entry::Reaches { message: number, sent, progress: None },
+                            );
+                            continue;
+                        }
                         tally.arrive(message, sent..*now, &scheduler.world().topology);
+                        if let Some(Fate::Resent(time)) = fate {
+                            agenda.add(time, Entry::Resends { message: number });
+                            continue;
+                        }
                         observer.arrived(message, pieces, *now);
                         scheduler.tell(Event::Arrived(number));
                     }

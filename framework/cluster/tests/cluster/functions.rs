@@ -15,6 +15,9 @@ pub const ALL: &[abi::Function] = &[
     relay::FUNCTION,
     short_sighted::FUNCTION,
     picky::FUNCTION,
+    approve::FUNCTION,
+    stir_safely::FUNCTION,
+    medley::FUNCTION,
 ];
 
 fn mix(a: u32, b: u32) -> u32 {
@@ -137,4 +140,48 @@ pub fn picky(x: In<u32, 2>, mut result: Out<u32, 2>) -> Status {
     ensure!(result.tile().rows().start < 3, "this row is too far down");
     result.fill(|[i, j]| x[[i, j]]);
     Ok(())
+}
+
+/// One verdict, which is always good.
+#[function]
+#[shape(x = [m, n], verdict = [1])]
+#[footprint(x = [0..1, 0..1])]
+pub fn approve(x: In<u32, 2>, mut verdict: Out<u8, 1>) -> Status {
+    verdict.fill(|_| u8::from(x.shape()[0] > 0));
+    Ok(())
+}
+
+/// Offers a checkpoint after so many calls.
+#[graph]
+pub fn stir_safely(
+    graph: &Graph,
+    calls: usize,
+    interval: usize,
+    mut x: Array<u32, 2>,
+) -> Result<Array<u32, 2>> {
+    for call in 1..=calls {
+        x = stir::call(graph, 1, 4, 4, &x)?;
+        if call % interval == 0 && call < calls {
+            graph.checkpoint(&approve::call(graph, &x)?)?;
+        }
+    }
+    Ok(x)
+}
+
+/// Makes one kind of call for each of `kinds`, on a square, and keeps half of the first result.
+#[graph]
+pub fn medley(graph: &Graph, kinds: &[u8], x: Array<u32, 2>) -> Result<Array<u32, 2>> {
+    let [n, _] = x.shape();
+    let mut x = stir::call(graph, 1, 3, 5, &x)?;
+    let kept = graph.slice(&x, [0..n / 2, 0..n])?;
+    for &kind in kinds {
+        x = match kind {
+            0 => flip::call(graph, 4, 3, &x)?,
+            1 => survey::call(graph, 5, 4, &x)?,
+            2 => turn_by_corner::call(graph, &x)?,
+            3 => pinned::call(graph, &x)?.0,
+            _ => stir::call(graph, usize::from(kind) - 3, 3, 4, &x)?,
+        };
+    }
+    stir::call(graph, n / 2, 4, 4, &graph.concat(0, &[kept, graph.slice(&x, [n / 2..n, 0..n])?])?)
 }

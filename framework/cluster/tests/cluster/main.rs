@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod delivery;
+mod faults;
 mod files;
 mod functions;
 mod jobs;
@@ -14,3 +15,4 @@ mod peer;
 mod refusals;
 mod reports;
 mod setups;
+mod soak;

@@ -75,6 +75,12 @@ impl<'a> Tile<'a> {
 
     /// Computes the tile, in the arrays' own memory. A kernel's tile is passed to the accelerator.
     pub fn run(&self, workspace: &mut Workspace) -> Result<()> {
+        let Some(watch) = &self.call.watch else { return self.compute(workspace) };
+        // SAFETY: a `Tile` has its footprint written, and belongs to one worker.
+        unsafe { watch.run(self.call, self.number, self.pool, &mut || self.compute(workspace)) }
+    }
+
+    fn compute(&self, workspace: &mut Workspace) -> Result<()> {
         if self.function().is_kernel() {
             return self.call.launch(self.pool);
         }

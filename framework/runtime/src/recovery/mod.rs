@@ -23,6 +23,7 @@ mod save;
 mod session;
 mod store;
 mod team;
+mod trust;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,10 +31,12 @@ use std::sync::Arc;
 pub(crate) use check::judge;
 pub use check::{Check, Piece, finite, within};
 pub use pace::Pace;
+pub(crate) use recipe::mix;
 pub(crate) use session::Session;
 use store::Store;
 pub use team::{Alone, Fill, Team};
 
+use crate::faults::{Faults, Protection};
 use crate::graph::Nesting;
 use crate::{Argument, Array, Context, Error, Result};
 
@@ -49,6 +52,8 @@ pub struct Recovery {
     pub team: Arc<dyn Team>,
     /// A device that wants to hear of checkpoints.
     pub witness: Option<Arc<dyn Witness>>,
+    /// The faults to inject in tiles, arrays and checkpoints, and the protections against them.
+    pub faults: Option<Arc<Faults>>,
     /// What has happened so far.
     pub history: History,
     store: Store,
@@ -73,13 +78,18 @@ pub struct History {
     pub calls_repeated: u64,
 }
 
-/// A device for which checkpoints take time, such as a simulated cluster.
+/// A device that follows checkpoints, such as a simulated cluster.
 pub trait Witness: Send + Sync {
     /// Arrays of this size are about to be saved. If this fails, they are not.
-    fn saving(&self, bytes: u64) -> Result<()>;
+    fn saving(&self, _bytes: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// The run starts from a checkpoint that has so many calls behind it.
+    fn resumed(&self, _calls: u64) {}
 
     /// All arrays are given up. The run goes on from a checkpoint of this size, or from its start.
-    fn rolled_back(&self, bytes: Option<u64>);
+    fn rolled_back(&self, _bytes: Option<u64>) {}
 }
 
 impl Recovery {
@@ -101,6 +111,7 @@ impl Recovery {
             knobs: String::new(),
             team: Arc::new(Alone),
             witness: None,
+            faults: None,
             history: History::default(),
             store,
         }
@@ -123,16 +134,21 @@ impl Context {
         let recipe = recipe::write(&self.engine, library, function, &arguments, recovery)?;
         let mut start = recovery.newest(&recipe)?;
         recovery.history.resumed_after = start.as_ref().map(|checkpoint| checkpoint.calls);
+        if let (Some(witness), Some(start)) = (&recovery.witness, &start) {
+            witness.resumed(start.calls);
+        }
         let mut saved_when_insane = None;
+        let may_roll_back = recovery.faults.as_ref().is_none_or(|f| f.has(Protection::Rollback));
         loop {
+            let arguments = self.afresh(&arguments, recovery)?;
             let mut nesting = Nesting::within(Session::new(&self.engine, recovery, &recipe, start));
-            let outputs = self.engine.call(library, function, arguments.clone(), &mut nesting);
+            let outputs = self.engine.call(library, function, arguments, &mut nesting);
             let mut session = nesting.session.expect("it was just put there");
             let outputs = outputs.and_then(|outputs| session.finish(outputs));
             let calls = session.end();
             let saved = Some(recovery.history.checkpoints);
             let reason = match outputs {
-                Err(lost @ Error::Lost(_)) => lost,
+                Err(lost @ Error::Lost(_)) if may_roll_back => lost,
                 // If the same stretch goes wrong a second time, that is the job's own doing.
                 Err(insane @ Error::Insane(_)) if saved != saved_when_insane => {
                     saved_when_insane = saved;
@@ -143,6 +159,16 @@ impl Context {
             self.engine.run_pending();
             start = recovery.roll_back(&recipe, reason, calls)?;
         }
+    }
+
+    /// The arguments for one attempt. An accelerator that may be lost gets new copies each time.
+    fn afresh(&self, arguments: &[Argument], recovery: &Recovery) -> Result<Vec<Argument>> {
+        let may_be_lost = self.engine.options.accelerator.is_some() && recovery.faults.is_some();
+        let copy = |argument: &Argument| match argument {
+            Argument::Array(array) if may_be_lost => Ok(self.share(array.clone().save()?).into()),
+            other => Ok(other.clone()),
+        };
+        arguments.iter().map(copy).collect()
     }
 }
 
@@ -164,7 +190,9 @@ impl Recovery {
         }
         let start = self.newest(recipe)?;
         self.history.rollbacks.push(reason.to_string());
-        self.history.calls_repeated += calls.saturating_sub(start.as_ref().map_or(0, |c| c.calls));
+        let repeated = calls.saturating_sub(start.as_ref().map_or(0, |start| start.calls));
+        self.history.calls_repeated += repeated;
+        self.faults.iter().for_each(|faults| faults.rolled_back(repeated));
         if let Some(witness) = &self.witness {
             witness.rolled_back(start.as_ref().map(|checkpoint| checkpoint.bytes));
         }

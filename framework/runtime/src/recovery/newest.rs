@@ -45,11 +45,14 @@ impl Recovery {
                 (Err(Flaw::Foreign(why)), _) => format!("{name}: {}", foreign.insert(why)),
                 (Err(Flaw::Damaged(why) | Flaw::Other(why)), _) => why,
             };
-            self.history.damaged.push(damage);
+            if !self.history.damaged.contains(&damage) {
+                self.history.damaged.push(damage);
+            }
         }
         // With nothing to show that the file was ever this run's, it may be anything of the user's.
         let unknown = self.history.damaged.last().filter(|_| !self.store.is_used());
         team.agree(match (&found, foreign, unknown) {
+            _ if self.history.checkpoints > 0 => Ok(()),
             (None, Some(why), _) => Err(self.store.error(format!("{why}. {CURE}"))),
             (None, _, Some(why)) => Err(self.store.error(format!("no older one is there. {why}"))),
             _ => Ok(()),
@@ -66,7 +69,7 @@ impl Recovery {
             archive::Error::Foreign => Flaw::Foreign(error.to_string()),
             archive::Error::Io(_) => Flaw::Other(format!("it cannot be read: {error}")),
             archive::Error::Version(version) => {
-                Flaw::Other(format!("it has the format version {version}, which is unknown here"))
+                Flaw::Foreign(format!("it has the format version {version}, which is unknown here"))
             }
             _ => Flaw::Damaged(format!("{name}: {error}")),
         };

@@ -9,8 +9,10 @@ use super::pace::Timer;
 use super::recipe::{digest, mix};
 use super::store::because;
 use super::{Recovery, judge};
+use crate::call::Call;
 use crate::context::Engine;
 use crate::device::Grid;
+use crate::faults::Seal;
 use crate::plan::Producer;
 use crate::storage::Storage;
 use crate::{Argument, Array, Context, Data, Error, Function, Result, layout};
@@ -36,6 +38,7 @@ pub(super) struct Written {
     pub label: Label,
     pub function: Arc<Function>,
     pub storage: Weak<Storage>,
+    pub seal: Option<Arc<Seal>>,
 }
 
 impl<'a> Session<'a> {
@@ -89,7 +92,7 @@ impl<'a> Session<'a> {
             outputs = team.agree(outputs);
         }
         let outputs = outputs?;
-        self.count(function, &grids, &outputs);
+        self.count(function, &grids, &outputs, &[]);
         match self.start.take_if(|start| start.calls == self.progress.calls) {
             Some(start) if start.grids != self.progress.grids => Err(self.strayed()),
             _ => Ok(outputs),
@@ -104,12 +107,20 @@ impl<'a> Session<'a> {
     }
 
     /// Takes note of a call that is about to be added to the plan.
-    pub fn note(&mut self, function: &Arc<Function>, grids: &[Grid], outputs: &[Array]) {
+    pub fn note(&mut self, call: &mut Call, outputs: &[Array]) {
         self.timer.count_call();
-        self.count(function, grids, outputs);
+        call.watch = self.watch(call);
+        let seals = call.watch.as_ref().map_or(&[][..], |watch| &watch.outputs);
+        self.count(&call.function, &call.grids, outputs, seals);
     }
 
-    fn count(&mut self, function: &Arc<Function>, grids: &[Grid], outputs: &[Array]) {
+    fn count(
+        &mut self,
+        function: &Arc<Function>,
+        grids: &[Grid],
+        outputs: &[Array],
+        seals: &[Arc<Seal>],
+    ) {
         let mut hash = digest(self.progress.grids, function.name().as_bytes());
         for grid in grids {
             for (&extent, cuts) in grid.shape.iter().zip(grid.cuts()) {
@@ -127,7 +138,12 @@ impl<'a> Session<'a> {
         for (position, output) in outputs.iter().enumerate() {
             let storage = Arc::downgrade(output.parts.only_storage().expect("an output is whole"));
             let (label, function) = ((self.progress.calls, position), function.clone());
-            self.written.push(Written { label, function, storage });
+            self.written.push(Written {
+                label,
+                function,
+                storage,
+                seal: seals.get(position).cloned(),
+            });
         }
         self.progress.grids = hash;
         self.progress.calls += 1;
@@ -139,6 +155,7 @@ impl<'a> Session<'a> {
         match self.recall(data.bytes().len())? {
             Some(answer) => data.bytes_mut().copy_from_slice(answer),
             None => {
+                self.trust(&array)?;
                 array.save_to(&mut data)?;
                 self.remember(data.bytes());
             }
@@ -152,6 +169,7 @@ impl<'a> Session<'a> {
         if self.recall(1)?.is_some() {
             return Ok(());
         }
+        self.trust(&verdicts)?;
         judge(&verdicts.save()?)?;
         self.remember(&[1]);
         self.pause()
@@ -181,7 +199,12 @@ impl<'a> Session<'a> {
             return Err(self.strayed());
         }
         self.pause_if_wanted()?;
-        outputs.iter().try_for_each(Array::wait)?;
+        outputs.iter().try_for_each(|output| self.trust(output))?;
+        if self.recovery.faults.is_some() {
+            // Their way back from an accelerator has faults too, and is the last chance to recover.
+            let mut parts = outputs.iter().flat_map(|output| &output.parts.list);
+            parts.try_for_each(|part| part.storage.window(&self.engine.pool).map(drop))?;
+        }
         Ok(outputs)
     }
 

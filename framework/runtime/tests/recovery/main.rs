@@ -2,6 +2,8 @@
 
 #![forbid(unsafe_code)]
 
+mod accelerators;
 mod checkpoints;
+mod faults;
 mod jobs;
 mod teams;
