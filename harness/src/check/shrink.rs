@@ -34,7 +34,7 @@ pub fn shrink(
         for (name, &[least, _]) in &subject.family.sizes {
             let mut resize = |case: &mut Case, size| {
                 let mut candidate = case.clone();
-                candidate.sizes[name] = size;
+                candidate.sizes[name] = subject.family.round_up(name, size);
                 accept(case, candidate)
             };
             // Most faults show on a tiny size. One that needs an odd size could mislead a search.

@@ -28,6 +28,9 @@ pub struct Manifest {
 pub struct Family {
     /// The least and greatest value of each size: an axis of an input, or a whole-number scalar.
     pub sizes: IndexMap<String, [usize; 2]>,
+    /// The sizes that are rounded up to a power of two, when a case is drawn or shrunk.
+    #[serde(default)]
+    pub powers_of_two: Vec<String>,
     /// The kinds of data.
     pub data: Vec<String>,
 }
@@ -182,6 +185,14 @@ pub struct Recipe {
     /// A value for each of the family's sizes.
     #[serde(flatten)]
     pub sizes: IndexMap<String, usize>,
+}
+
+impl Family {
+    /// The least value of a size that is in the family, from `size` on.
+    pub fn round_up(&self, name: &str, size: usize) -> usize {
+        let is_power = self.powers_of_two.iter().any(|power| power == name);
+        if is_power { size.next_power_of_two() } else { size }
+    }
 }
 
 impl Step {

@@ -211,7 +211,11 @@ impl Subject<'_> {
     }
 
     fn check(&self) -> Result<()> {
-        let Family { sizes, data } = self.family;
+        let Family { sizes, powers_of_two, data } = self.family;
+        for name in powers_of_two {
+            let fits = sizes.get(name).is_some_and(|ends| ends.iter().all(|n| n.is_power_of_two()));
+            ensure!(fits, "`sizes` needs a range for `{name}` whose ends are powers of two");
+        }
         ensure!(!data.is_empty(), "`data` must list a kind of data");
         data.iter().try_for_each(|data| self.check_data(data))?;
         let axes = Vec::from_iter(self.reference.inputs().flat_map(|input| &input.axes));
