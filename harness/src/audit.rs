@@ -8,8 +8,8 @@ use crate::digest::derive;
 use crate::lab::{Lab, Step};
 use crate::task::Task;
 
-/// Checks that a step of right answers accepts the reference's outputs in every case, and refuses
-/// both zeros and a constant in some case.
+/// Checks that a step of right answers accepts the reference's outputs in every case with nothing
+/// planted, and refuses both zeros and a constant in some case.
 pub fn audit(lab: &Lab, step: &Step, seed: u64) -> Result<()> {
     let (Some(goal), subject) = (&step.correct, lab.subject(&step.function)?) else {
         return Ok(());
@@ -25,7 +25,10 @@ pub fn audit(lab: &Lab, step: &Step, seed: u64) -> Result<()> {
             .iter_mut()
             .zip(&answer)
             .for_each(|(to, from)| to.bytes_mut().copy_from_slice(from.bytes()));
-        judge(&task).map_err(|wrong| anyhow!("the reference fails `{name}`: {}", wrong.message))?;
+        if task.inputs.planted().is_empty() {
+            judge(&task)
+                .map_err(|wrong| anyhow!("the reference fails `{name}`: {}", wrong.message))?;
+        }
 
         // The most tempting constant is the first right value that the step asks for.
         let first = &mut task.outputs[0];

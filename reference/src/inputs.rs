@@ -9,7 +9,7 @@ use thalweg::{Argument, Context, Data, Element, Values};
 ///
 /// Asking for a name or a type that the function does not have is a fault in the lab, and panics.
 #[derive(Default)]
-pub struct Inputs(Vec<Input>);
+pub struct Inputs(Vec<Input>, Vec<usize>);
 
 struct Input {
     name: String,
@@ -91,6 +91,16 @@ impl Inputs {
     pub fn replace(&mut self, name: &str, data: Data) {
         let position = self.position(name);
         self.0[position].data = Arc::new(data);
+    }
+
+    /// Notes where a generator has planted what the function must find, in place of any earlier note.
+    pub fn plant(&mut self, places: Vec<usize>) {
+        self.1 = places;
+    }
+
+    /// That note. It is for the oracle alone: no function is given it, so the reference may be wrong.
+    pub fn planted(&self) -> &[usize] {
+        &self.1
     }
 
     #[track_caller]

@@ -95,6 +95,10 @@ impl SelfTest for Test {
             if cost > MAX_COST {
                 break;
             }
+            // A self-test trusts the reference, which may miss what is planted.
+            if !inputs.planted().is_empty() {
+                continue;
+            }
             let input = |(parameter, (_, data)): (&Parameter, (_, &Data))| match parameter.role {
                 Role::INPUT => {
                     Ok(Input::Array(copy(parameter, &data.shape(), data.bytes())?.into()))
