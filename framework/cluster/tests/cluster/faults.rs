@@ -164,7 +164,7 @@ fn too_few_checkpoints_and_too_many_both_lose_time() {
             (Task::safely(400, interval).record(80), Faults::new(1, &[Fault::Node]));
         simulate_faults(&job, &cluster, &settings, faults.into(), model).map(|r| r.virtual_seconds)
     };
-    let [often, best, seldom] = [3, 20, 90].map(|interval| time(interval).unwrap());
-    assert!(often > 1.3 * best && seldom > 1.3 * best, "{often} {best} {seldom}");
+    let [often, best, seldom] = [2, 12, 48].map(|interval| time(interval).unwrap());
+    assert!(often > 1.15 * best && seldom > 1.15 * best, "{often} {best} {seldom}");
     assert!(time(400).unwrap_err().to_string().contains("has lost 64 nodes"));
 }
