@@ -42,6 +42,7 @@ const CRATES: &[&str] = &[
     "framework/cluster",
     "framework/function",
     "framework/macros",
+    "framework/mpi",
     "framework/npy",
     "framework/opencl",
     "framework/runtime",
@@ -53,12 +54,13 @@ const CRATES: &[&str] = &[
 /// are tests that come close to solving a lab.
 const FOLDERS: &[(&str, &[&str])] = &[
     ("book/build", &["rs"]),
-    ("book/src", &["md", "svg", "txt"]),
+    ("book/src", &["md", "py", "svg", "txt"]),
     ("book/tests", &["rs"]),
     ("framework/cluster/examples", &["rs"]),
     ("framework/cluster/presets", &["toml"]),
     ("framework/function/examples", &["rs"]),
     ("framework/npy/tests", &["rs"]),
+    ("framework/opencl/examples", &["rs", "cl"]),
     ("framework/opencl/tests/gpu", &["rs", "cl"]),
     ("framework/runtime/examples", &["rs"]),
     ("framework/runtime/tests/runtime", &["rs", "c"]),

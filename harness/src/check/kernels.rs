@@ -6,7 +6,8 @@
 use super::Examiner;
 use super::examine::Trial;
 use crate::case::Case;
-use crate::diagnosis::Judged;
+use crate::diagnosis::{Judged, verdict};
+use crate::fault::Fault;
 use crate::lab::Subject;
 use crate::protocol::{Call, Done, Mode};
 use crate::supervisor::{Launcher, Worker, limits};
@@ -17,15 +18,21 @@ impl Examiner<'_> {
         let mut veteran = resume(self.veteran.take(), self.launcher)?;
         // Without a device the step is skipped, whatever Oclgrind would say.
         veteran.bind(&trial.task)?;
+        let (limit, mut endless) = (trial.limit.max(limits::KERNEL_TIME), None);
         if let Some(watched) = self.launcher.watched().ok().filter(|_| is_small(&trial)) {
             let mut watcher = resume(self.watcher.take(), &watched)?;
             watcher.bind(&trial.task)?;
             trial.limit = limits::WATCHED_TIME;
-            trial.run(&mut watcher, trial.call)?;
-            self.watcher = Some(watcher);
+            match verdict(trial.run(&mut watcher, trial.call))? {
+                Ok(_) => self.watcher = Some(watcher),
+                // It may only be slow. If the device does not finish either, this gives the line.
+                Err(diagnosis) if diagnosis.fault == Fault::Hang => endless = Some(diagnosis),
+                Err(diagnosis) => return Err(diagnosis.into()),
+            }
         }
-        trial.limit = trial.limit.max(limits::KERNEL_TIME);
-        let done = trial.run_and_compare(&mut veteran, trial.call, None)?;
+        trial.limit = limit;
+        let done = verdict(trial.run_and_compare(&mut veteran, trial.call, None))?
+            .map_err(|found| endless.filter(|_| found.fault == Fault::Hang).unwrap_or(found))?;
         self.veteran = Some(veteran);
         Ok(done)
     }
