@@ -4,6 +4,7 @@ use crate::Problem;
 
 mod example;
 mod gemm;
+mod nbody;
 mod reduce;
 mod rules;
 mod saxpy;
@@ -14,6 +15,7 @@ pub fn problems(lab: &str) -> Option<&'static [Problem]> {
     Some(match lab {
         "example" => example::PROBLEMS,
         "gemm" => gemm::PROBLEMS,
+        "nbody" => nbody::PROBLEMS,
         "reduce" => reduce::PROBLEMS,
         "rules" => rules::PROBLEMS,
         "saxpy" => saxpy::PROBLEMS,
