@@ -115,7 +115,8 @@ impl Diagnosis {
         let fault = match error {
             Error::Function(failure) => return Self::of_failure(*failure),
             Error::OutOfMemory(_) => Fault::OutOfMemory,
-            Error::Device(_) => Fault::DeviceRefuses,
+            Error::Device(_) | Error::Lost(_) | Error::Checkpoint { .. } => Fault::DeviceRefuses,
+            Error::Insane(_) => Fault::Insane,
             _ => Fault::InvalidGraph,
         };
         Self::new(fault, error.to_string())

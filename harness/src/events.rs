@@ -88,6 +88,8 @@ pub struct StepResult {
     pub cluster: Option<Report>,
     /// The same on fewer nodes.
     pub sweep: Option<Sweep>,
+    /// The faults that were injected, in all its cases or schedules.
+    pub faults: Option<thalweg::faults::Report>,
     /// Its fault, unless an earlier step has shown the same.
     pub diagnosis: Option<Box<Diagnosis>>,
 }
@@ -123,7 +125,8 @@ impl StepResult {
     pub fn blank(name: &str, title: &str, status: Status, max_score: f64) -> Self {
         let (name, title) = (name.into(), title.into());
         let score = if status == Status::Passed { max_score } else { 0.0 };
-        let (note, plan, timing, tally, kernels, cluster, sweep, diagnosis) = Default::default();
+        let (note, plan, timing, tally, kernels, cluster, sweep, faults, diagnosis) =
+            Default::default();
         Self {
             name,
             title,
@@ -137,6 +140,7 @@ impl StepResult {
             kernels,
             cluster,
             sweep,
+            faults,
             diagnosis,
         }
     }

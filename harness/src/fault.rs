@@ -133,6 +133,8 @@ faults! {
         "Work-groups of 256 work-items or fewer, with 32 kB of local memory or less, run on nearly every device.";
     HiddenWork, None, "the plan is right only with your own functions",
         "On the cluster, each function must do just what the chapter's contract says, on cases of every size.";
+    Insane, None, "the sanity check fails",
+        "Either the state has gone wrong before this point, or the check raises a false alarm. Look at the cell or verdict that is named.";
     DeviceRefuses, None, "the device cannot run it",
         "Use smaller arrays or fewer tiles, or another device. Only a function whose name ends in `_gpu` may call a kernel.";
     RunsOnCpu, None, "the GPU version runs on the CPU",

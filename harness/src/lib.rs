@@ -28,6 +28,7 @@ mod pattern;
 mod picture;
 mod progress;
 mod protocol;
+mod recovery;
 pub mod report;
 pub mod runner;
 mod shared;

@@ -10,6 +10,7 @@ use thalweg_opencl::oclgrind::Counts;
 
 use crate::diagnosis::Diagnosis;
 use crate::machine::Machine;
+use crate::recovery::{Account, Orders};
 use crate::supervisor::limits;
 
 /// The longest message that a worker may send. Only a job or a cluster's report comes near it.
@@ -23,6 +24,10 @@ pub enum Request {
     Call(Call),
     /// Calls it for a cluster. The answer is `Recorded`, `Simulated` or `Failed`.
     Cluster(Call, Box<Clustered>),
+    /// Puts the calls that follow under orders. The answer is `Bound`.
+    Give(Orders),
+    /// Asks what came of those in the last call. The answer is `Account`.
+    Account,
     /// Asks which of the library's static variables have changed. The answer is `Statics`.
     Statics,
     /// Asks for the OpenCL C of the library's kernels. The answer is `Sources`.
@@ -109,6 +114,7 @@ pub enum Reply {
     Done(Done),
     Recorded(Job),
     Simulated(Report),
+    Account(Account),
     Failed(Box<Diagnosis>),
     Statics(Vec<String>),
     Sources(Vec<Source>),

@@ -1,6 +1,7 @@
 //! The pages of the book that are generated, and the check that the chapters use them.
 
 use std::fs;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use thalweg_harness::course::Course;
@@ -125,6 +126,13 @@ fn demand(step: &Step) -> String {
                 (goal.machine.cluster.nodes(), String::from_iter(limits.into_iter().flatten()));
             format!("`{function}` takes {time} virtual ms on {nodes} nodes{limits}")
         }
+        Goal::Faults(goal) => format!(
+            "`{function}` takes {} (no points) to {} (all) times its fault-free virtual time, if one of {} nodes is lost every {} ms",
+            goal.from,
+            goal.full,
+            goal.machine.cluster.nodes(),
+            Duration::from_secs_f64(goal.seconds_between_losses).as_nanos() as f64 / 1e6
+        ),
         Goal::Speed(goal) => {
             let yardstick = goal.yardstick.description();
             format!(

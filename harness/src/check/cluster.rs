@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use thalweg_cluster::{Error, Report, Settings, simulate};
+use thalweg_cluster::{Error, Job, Settings};
 use thalweg_reference::Random;
 
 use super::Examiner;
@@ -16,24 +16,28 @@ use crate::fault::Fault;
 use crate::lab::Subject;
 use crate::machine::Machine;
 use crate::protocol::{Call, Mode};
+use crate::recovery::Orders;
 use crate::supervisor::{Worker, limits};
 
-/// A job's report, or why it can earn nothing though its answer is right.
-pub type Appraisal = Result<Report, String>;
+/// What a job takes, or why it can earn nothing though its answer is right.
+pub type Appraisal<T> = Result<T, String>;
 
 impl Examiner<'_> {
-    /// Records a case's job, and works out its virtual time here, where no student's code runs.
-    /// If `earns` says that the report is worth a point, the job's claims are tested.
-    pub fn appraise(
+    /// Records a case's job, and has `rate` work out its virtual time here, where no student's code
+    /// runs. If `earns` says that this is worth a point, the job's claims are tested.
+    pub(crate) fn appraise<T>(
         &self,
         subject: Subject,
         case: &Case,
         machine: &Machine,
-        earns: impl FnOnce(&Report) -> bool,
-    ) -> Judged<Appraisal> {
+        orders: Option<Orders>,
+        rate: impl FnOnce(&Job, &Settings) -> thalweg_cluster::Result<T>,
+        earns: impl FnOnce(&T) -> bool,
+    ) -> Judged<Appraisal<T>> {
         let mut trial = Trial::new(subject, case, true)?;
         let mut worker = Worker::start(self.launcher, 2)?;
         worker.bind(&trial.task)?;
+        orders.map_or(Ok(()), |orders| worker.give(orders))?;
         trial.task.spoil_outputs();
         let call = Call { mode: self.usual_mode(), ..trial.call };
         let job = worker.record(call, machine, trial.limit + Duration::from_secs(10))?;
@@ -45,12 +49,13 @@ impl Examiner<'_> {
         if let Some(stranger) = callees.stranger(&job) {
             return Ok(Err(stranger));
         }
-        if job.stages().iter().any(|stage| stage.barriers != machine.barrier) {
+        let mut stages = job.stages().iter().filter(|stage| !stage.calls.is_empty());
+        if stages.any(|stage| stage.barriers != machine.barrier) {
             return Err(Diagnosis::new(Fault::Tampering, "changes the job that is recorded").into());
         }
         let settings = machine.settings(subject.problem, &trial.task.inputs)?;
         let settings = Settings { max_steps: limits::MAX_PLANNING_STEPS, ..settings };
-        let report = match simulate(&job, &machine.cluster, &settings) {
+        let report = match rate(&job, &settings) {
             Ok(report) => report,
             Err(Error::TooLarge(why)) => return Ok(Err(why)),
             Err(error) => return Err(Diagnosis::new(Fault::Tampering, error.to_string()).into()),

@@ -9,7 +9,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use thalweg::Data;
+use thalweg::{Data, faults};
 
 use super::compare::{Extent, compare};
 use crate::case::Case;
@@ -31,6 +31,9 @@ pub struct Examiner<'a> {
     parallel: bool,
     /// A cluster on which each case is run as well.
     pub machine: Option<Machine>,
+    /// The faults among which each is run as well, and what has come of them.
+    pub faults: Vec<faults::Fault>,
+    pub injected: faults::Report,
     /// The worker that has run the cases so far.
     pub(super) veteran: Option<Worker>,
     /// The one that has run the small ones under Oclgrind.
@@ -51,12 +54,14 @@ pub(super) type Bits = Vec<Vec<u8>>;
 
 impl<'a> Examiner<'a> {
     pub fn new(launcher: &'a Launcher, parallel: bool) -> Self {
-        Self { launcher, parallel, machine: None, veteran: None, watcher: None }
+        let (machine, faults, injected, veteran, watcher) = Default::default();
+        Self { launcher, parallel, machine, faults, injected, veteran, watcher }
     }
 
     /// An examiner whose worker has run nothing.
     pub(super) fn fresh(&self) -> Self {
-        Self { machine: self.machine.clone(), ..Self::new(self.launcher, self.parallel) }
+        let (machine, faults) = (self.machine.clone(), self.faults.clone());
+        Self { machine, faults, ..Self::new(self.launcher, self.parallel) }
     }
 
     /// How any program would run a call.
@@ -67,7 +72,8 @@ impl<'a> Examiner<'a> {
     /// Checks a case for right answers and the seven rules. `locate` asks for a crash's line.
     pub fn examine(&mut self, subject: Subject, case: &Case, locate: bool) -> Judged<Done> {
         if self.launcher.opencl.is_some() {
-            return self.examine_kernels(subject, case);
+            let done = self.examine_kernels(subject, case)?;
+            return self.compare_kernels_among_faults(subject, case).map(|()| done);
         }
         let mut veteran =
             self.veteran.take().map_or_else(|| Worker::start(self.launcher, 1), Ok)?;
@@ -95,6 +101,7 @@ impl<'a> Examiner<'a> {
         if let Some(machine) = &self.machine {
             self.compare_with_cluster(&mut trial, machine, &own)?;
         }
+        self.compare_among_faults(&mut trial, &own)?;
         self.veteran = Some(veteran);
         Ok(done)
     }

@@ -6,6 +6,7 @@
 mod cluster;
 pub mod compare;
 mod examine;
+mod faults;
 mod investigate;
 mod kernels;
 mod replay;

@@ -21,6 +21,7 @@ pub fn sheet(
     common: &Common,
     quiet: bool,
 ) -> Result<Sheet> {
+    ensure!(common.faults.is_empty() || scope == Scope::Test, "--faults is for `test` and `run`");
     let (submission, mut settings) = (common.submission(lab)?, common.settings(course, scope)?);
     settings.step = choice.step.clone();
     settings.case = choice.case.as_deref().map(|case| Case::parse(lab, case)).transpose()?;

@@ -8,6 +8,7 @@ mod hint;
 mod judge;
 mod options;
 mod overview;
+mod recovery;
 mod run;
 mod submit;
 mod watch;

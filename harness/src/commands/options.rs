@@ -33,6 +33,12 @@ pub struct Common {
     /// How many calls to time or, for `test`, how many seeds to try
     #[arg(long, value_name = "N")]
     pub repeat: Option<NonZeroUsize>,
+    /// For `test` and `run`: inject these faults, or `all`, and turn on the protections that meet them
+    ///
+    /// On any device: output, stored, checkpoint. On the CPU: worker. On a GPU: device, transfer.
+    /// On the simulator: worker, node, message, late, partition, straggler, transfer.
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',')]
+    pub faults: Vec<String>,
     #[command(flatten)]
     pub cluster: ClusterOptions,
 }
@@ -78,7 +84,8 @@ impl Common {
 
     /// The device that was asked for.
     pub fn on(&self) -> Option<On> {
-        self.on.or((self.cluster != ClusterOptions::default()).then_some(On::Sim))
+        let on = self.on.or((self.cluster != ClusterOptions::default()).then_some(On::Sim));
+        on.or((!self.faults.is_empty()).then_some(On::Cpu))
     }
 
     pub fn settings(&self, course: &Course, scope: Scope) -> Result<Settings> {
@@ -95,6 +102,10 @@ impl Common {
         let is_study = self.cluster.sweep.is_some() || self.cluster.trace.is_some();
         ensure!(!is_study || scope == Scope::Bench, "--sweep and --trace are for `bench`");
         let (serial, wishes) = (self.on == Some(On::Serial), self.cluster.wishes()?);
+        let faults = super::recovery::faults(&self.faults, target.unwrap_or_default())?;
+        if !faults.is_empty() {
+            options += &format!(" --faults {}", self.faults.join(",").replace(' ', ""));
+        }
         for (name, path) in [("from", &self.from), ("lib", &self.lib)] {
             options.extend(path.as_deref().map(|path| format!(" --{name} {}", quoted(path))));
         }
@@ -102,7 +113,7 @@ impl Common {
             (self.seed, self.repeat.map(NonZeroUsize::get), (program(), options));
         let usual = Settings::new(course, scope);
         let may_skip = usual.may_skip && !self.no_skips;
-        Ok(Settings { seed, serial, target, wishes, may_skip, repeat, replay, ..usual })
+        Ok(Settings { seed, serial, target, wishes, faults, may_skip, repeat, replay, ..usual })
     }
 }
 

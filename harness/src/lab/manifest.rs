@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use thalweg_cluster::Report;
 
+use super::Resilient;
 use crate::machine::Machine;
 
 /// A lab's files, functions and rubric.
@@ -35,7 +36,7 @@ pub struct Family {
     pub data: Vec<String>,
 }
 
-/// One graded step. It has exactly one of `correct`, `parallel`, `speed`, `counts` and `cluster`.
+/// One graded step. It has exactly one [goal](Goal).
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -62,6 +63,8 @@ pub struct Step {
     pub counts: Option<Counted>,
     /// Its goal, if that is a short time on a simulated cluster.
     pub cluster: Option<Distributed>,
+    /// Its goal, if that is to lose little time to faults.
+    pub faults: Option<Resilient>,
 }
 
 /// Where a step runs its function.
@@ -90,6 +93,8 @@ pub enum Goal<'a> {
     Counts(&'a Counted),
     /// Virtual time. It needs the function's earlier `correct` steps on the CPU.
     Cluster(&'a Distributed),
+    /// Virtual time among faults. It needs the same.
+    Faults(&'a Resilient),
 }
 
 /// All the points for passing every case.
@@ -203,8 +208,15 @@ impl Step {
             self.speed.as_ref().map(Goal::Speed),
             self.counts.as_ref().map(Goal::Counts),
             self.cluster.as_ref().map(Goal::Cluster),
+            self.faults.as_ref().map(Goal::Faults),
         ];
         goals.into_iter().flatten()
+    }
+
+    /// Its case and its machine, if it is marked on a cluster.
+    pub fn on_cluster(&self) -> Option<(&Recipe, &Machine)> {
+        let plain = self.cluster.as_ref().map(|goal| (&goal.case, &goal.machine));
+        plain.or(self.faults.as_ref().map(|goal| (&goal.case, &goal.machine)))
     }
 
     /// What it judges.
@@ -252,6 +264,6 @@ impl Distributed {
 }
 
 /// How far a value has come from one end of a ramp to the other. Each doubling counts the same.
-fn ramp(value: f64, from: f64, full: f64) -> f64 {
+pub(super) fn ramp(value: f64, from: f64, full: f64) -> f64 {
     ((value / from).ln() / (full / from).ln()).clamp(0.0, 1.0)
 }

@@ -1,6 +1,7 @@
 //! A lab: its `lab.toml`, checked against its module in `reference/`.
 
 mod manifest;
+mod resilient;
 
 use std::fs;
 use std::path::{Component, Path, PathBuf};
@@ -11,6 +12,7 @@ pub use manifest::{
     Correct, Counted, Distributed, Family, Goal, Manifest, Parallel, Recipe, Speed, Step, Target,
     Yardstick,
 };
+pub use resilient::Resilient;
 use thalweg::{Function, Library, Role};
 use thalweg_reference::Problem;
 
@@ -158,16 +160,19 @@ impl Lab {
     }
 
     fn check_step(&self, step: &Step) -> Result<()> {
-        let kinds =
-            "[step.correct], [step.parallel], [step.speed], [step.counts] and [step.cluster]";
+        let kinds = "[step.correct], [step.parallel], [step.speed], [step.counts], [step.cluster] and \
+                     [step.faults]";
         ensure!(step.goals().count() == 1, "give exactly one of {kinds}");
         let (targets, words): (&[_], _) = match step.goal() {
             Goal::Correct(_) => (&[Target::Cpu, Target::Gpu], "\"cpu\" or \"gpu\""),
             Goal::Parallel(_) | Goal::Speed(_) => (&[Target::Cpu], "\"cpu\""),
             Goal::Counts(_) => (&[Target::Gpu], "\"gpu\""),
-            Goal::Cluster(_) => (&[Target::Sim], "\"sim\""),
+            Goal::Cluster(_) | Goal::Faults(_) => (&[Target::Sim], "\"sim\""),
         };
         ensure!(targets.contains(&step.on), "for a step of this kind, `on` must be {words}");
+        let is_priced =
+            step.on != Target::Sim || !self.subject(&step.function)?.problem.callees.is_empty();
+        ensure!(is_priced, "the reference must list the function's `callees`");
         let (recipes, generated) = match step.goal() {
             Goal::Counts(Counted { cases, busiest, coalescing, traffic, transfers }) => {
                 let has_limit =
@@ -179,10 +184,9 @@ impl Lab {
             Goal::Cluster(Distributed { case, full_ms, from_ms, .. }) => {
                 let rises = 0.0 < *full_ms && from_ms.is_none_or(|from| from > *full_ms);
                 ensure!(rises, "`full_ms` must be between 0 and `from_ms`");
-                let callees = self.subject(&step.function)?.problem.callees;
-                ensure!(!callees.is_empty(), "the reference must list the function's `callees`");
                 (vec![case], 0)
             }
+            Goal::Faults(goal) => goal.check().map(|()| (vec![&goal.case], 0))?,
             Goal::Parallel(goal) => (goal.cases.values().collect(), 0),
             Goal::Speed(goal) => {
                 ensure!(

@@ -117,6 +117,8 @@ impl Text {
             )),
             None => {}
         }
+        let faults = step.faults.as_ref().map(ToString::to_string).unwrap_or_default();
+        details.extend(faults.lines().map(String::from));
         details.iter().try_for_each(|line| writeln!(out, "{indent}{line}"))?;
         step.diagnosis.as_ref().map_or(Ok(()), |found| diagnosis::write(out, found, &self.chapter))
     }

@@ -1,8 +1,8 @@
 //! Judges a step by its virtual time, and studies a function on a cluster.
 
 use anyhow::{Context, Result};
-use thalweg_cluster::Report;
 use thalweg_cluster::report::{Scaling, Sweep};
+use thalweg_cluster::{Report, simulate};
 
 use super::steps::Judge;
 use crate::case::Case;
@@ -29,7 +29,9 @@ impl<'a> Judge<'a> {
         let case = Case::new(subject, &goal.case, seed)?;
         sink(Event::Working(&format!("{}: simulating", step.name)));
         let earns = |report: &Report| goal.credit(report) > 0.0;
-        let report = match verdict(self.examiner.appraise(subject, &case, &goal.machine, earns))? {
+        let rate = |job: &_, settings: &_| simulate(job, &goal.machine.cluster, settings);
+        let appraisal = self.examiner.appraise(subject, &case, &goal.machine, None, rate, earns);
+        let report = match verdict(appraisal)? {
             Ok(Ok(report)) => report,
             Ok(Err(why)) => return Ok(StepResult::new(step, Status::Short, why)),
             Err(diagnosis) => return Ok(self.failed_at_size(step, "simulated", case, diagnosis)),
@@ -56,17 +58,13 @@ impl<'a> Judge<'a> {
     /// Simulates a step's case, or the one that the settings give, as a step that is worth nothing.
     pub(super) fn study(&mut self, step: &Step, sink: Sink) -> Result<StepResult> {
         let (wishes, seed) = (&self.settings.wishes, derive(self.settings.seed, &step.name));
-        let case = match (&self.settings.case, &step.cluster) {
+        let case = match (&self.settings.case, step.on_cluster()) {
             (Some(case), _) => case.clone(),
-            (None, Some(goal)) => Case::new(self.lab.subject(&step.function)?, &goal.case, seed)?,
+            (None, Some((case, _))) => Case::new(self.lab.subject(&step.function)?, case, seed)?,
             (None, None) => self.lab.timed_case(&step.function, seed)?,
         };
-        let machine = step
-            .cluster
-            .as_ref()
-            .map(|goal| goal.machine.clone())
-            .unwrap_or_default()
-            .with(wishes)?;
+        let machine = step.on_cluster().map(|(_, machine)| machine.clone());
+        let machine = machine.unwrap_or_default().with(wishes)?;
         let (nodes, mut last) = (machine.cluster.nodes(), None);
         let mut run = |count: usize| -> Judged<Report> {
             sink(Event::Working(&format!("{}: simulating {count} nodes", step.name)));

@@ -1,6 +1,7 @@
 //! Takes one piece of work through a lab's steps. It emits events, and never prints.
 
 mod cluster;
+mod faults;
 mod gpu;
 mod steps;
 
@@ -52,6 +53,8 @@ pub struct Settings {
     pub target: Option<Target>,
     /// The cluster, for all but the steps that are marked on one of their own.
     pub wishes: Wishes,
+    /// The faults among which the cases of right answers are run as well.
+    pub faults: Vec<thalweg::faults::Fault>,
     /// Whether a step that this machine cannot run is skipped. If not, it is an error.
     pub may_skip: bool,
     /// If given, this one case is run in place of any step.
@@ -87,6 +90,7 @@ impl Settings {
             step: None,
             target: None,
             wishes: Wishes::default(),
+            faults: Vec::new(),
             may_skip: std::env::var_os("THALWEG_NO_SKIPS").is_none(),
             case: None,
             seed: Self::SEED,

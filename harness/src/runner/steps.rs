@@ -40,7 +40,8 @@ impl<'a> Judge<'a> {
         settings: &'a Settings,
         launcher: &'a Launcher,
     ) -> Self {
-        let examiner = Examiner::new(launcher, !settings.serial);
+        let mut examiner = Examiner::new(launcher, !settings.serial);
+        examiner.faults = settings.faults.clone();
         Self { lab, submission, settings, launcher, examiner, seen: vec![], tallies: vec![] }
     }
 
@@ -62,7 +63,12 @@ impl<'a> Judge<'a> {
             (Goal::Speed(goal), _) => self.speed(step, goal, sink),
             (Goal::Counts(goal), _) => self.counts(step, goal, sink),
             (Goal::Cluster(goal), _) => self.cluster(step, goal, sink),
+            (Goal::Faults(goal), _) => self.faults(step, goal, sink),
         };
+        let injected =
+            Some(std::mem::take(&mut self.examiner.injected)).filter(|all| !all.tallies.is_empty());
+        let result =
+            result.map(|result| StepResult { faults: result.faults.or(injected), ..result });
         match result {
             Err(error) if error.is::<Unavailable>() && self.settings.may_skip => {
                 Ok(StepResult::new(step, Status::Skipped, error.to_string()))

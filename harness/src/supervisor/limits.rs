@@ -29,6 +29,9 @@ pub fn memory(array_bytes: usize, threads: usize) -> usize {
     (80 << 20) + threads * (24 << 20) + 12 * array_bytes
 }
 
+/// How many times that memory a call may take that keeps checkpoints.
+pub const RECOVERY_FACTOR: usize = 3;
+
 /// The time for a call on the user's own arrays. Even very slow code does ten million operations in
 /// a second.
 pub fn run_time(task: &Task) -> Duration {

@@ -20,6 +20,7 @@ use crate::machine::Machine;
 use crate::protocol::{
     self, Call, Clustered, Done, Layout, Reply, Request, Signature, Simulation, Source,
 };
+use crate::recovery::{Account, Orders};
 use crate::sys::{self, Process};
 use crate::task::Task;
 
@@ -40,6 +41,7 @@ pub struct Worker {
     signatures: Option<Vec<Signature>>,
     /// The function that is bound.
     function: Option<String>,
+    orders: Option<Orders>,
     on_gpu: bool,
     threads: usize,
     memory: usize,
@@ -50,11 +52,28 @@ pub struct Worker {
 impl Worker {
     /// Starts a worker, and does not wait for it.
     pub fn start(launcher: &Launcher, threads: usize) -> Result<Self> {
+        Self::launch(launcher, threads, false)
+    }
+
+    /// The same, but it may write files if the launcher has no sandbox.
+    pub fn start_trusted(launcher: &Launcher, threads: usize) -> Result<Self> {
+        // One that has an OpenCL device is trusted there anyway.
+        Self::launch(
+            launcher,
+            threads,
+            !launcher.confinement.is_sandbox() && launcher.opencl.is_none(),
+        )
+    }
+
+    fn launch(launcher: &Launcher, threads: usize, trusted: bool) -> Result<Self> {
         let program = std::env::current_exe()?;
         let ((socket, theirs), (output, printer)) = (UnixStream::pair()?, std::io::pipe()?);
         sys::accept_credentials(&socket)?;
         let mut command = launcher.command(&program);
-        command.arg(&launcher.library).arg(threads.to_string());
+        command
+            .arg(&launcher.library)
+            .arg(threads.to_string())
+            .args(trusted.then_some("--trusted"));
         // When a user logs out, the kernel hangs up on any process group that has a stopped member.
         command.process_group(0);
         command.env("RUST_BACKTRACE", "0").stdin(OwnedFd::from(theirs));
@@ -73,6 +92,7 @@ impl Worker {
             output,
             signatures: None,
             function: None,
+            orders: None,
             on_gpu: launcher.opencl.is_some(),
             threads,
             memory,
@@ -145,10 +165,32 @@ impl Worker {
         Ok(())
     }
 
+    /// Puts the calls that follow under orders, for which they get more time and memory.
+    pub fn give(&mut self, orders: Orders) -> Judged<()> {
+        self.memory *= limits::RECOVERY_FACTOR;
+        self.send(&Request::Give(orders.clone()), &[]);
+        let Reply::Bound = self.reply(PATIENCE)? else { return Err(out_of_turn()) };
+        self.orders = Some(orders);
+        Ok(())
+    }
+
+    /// What came of the orders in the last call.
+    pub fn account(&mut self) -> Judged<Account> {
+        self.send(&Request::Account, &[]);
+        let Reply::Account(account) = self.reply(PATIENCE)? else { return Err(out_of_turn()) };
+        Ok(account)
+    }
+
+    fn time_limit(&self, usual: Duration) -> Duration {
+        self.orders.as_ref().map_or(usual, |orders| orders.time_limit(usual))
+    }
+
     /// Makes the bound call.
     pub fn call(&mut self, call: Call, limit: Duration) -> Judged<Done> {
         self.send(&Request::Call(call), &[]);
-        let Reply::Done(done) = self.reply(limit)? else { return Err(out_of_turn()) };
+        let Reply::Done(done) = self.reply(self.time_limit(limit))? else {
+            return Err(out_of_turn());
+        };
         Ok(done)
     }
 
@@ -182,7 +224,7 @@ impl Worker {
     fn cluster(&mut self, call: Call, request: Clustered, limit: Duration) -> Judged<Reply> {
         self.memory += request.memory();
         self.send(&Request::Cluster(call, Box::new(request)), &[]);
-        self.reply(limit)
+        self.reply(self.time_limit(limit))
     }
 
     /// Stops the worker, so that it can do nothing while inputs are laid or outputs checked.

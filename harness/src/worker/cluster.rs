@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use anyhow::{Context as _, Result};
 use thalweg::device::Cpu;
+use thalweg::faults::Faults;
 use thalweg::{Array, Context, Device};
-use thalweg_cluster::{Recorder, Settings, Simulator};
+use thalweg_cluster::{FaultModel, Recorder, Settings, Simulator};
 use thalweg_reference::Inputs;
 
+use super::recovery::Caller;
 use crate::diagnosis::Diagnosis;
 use crate::fault::Fault;
 use crate::protocol::{Clustered, Reply};
@@ -26,6 +28,7 @@ impl Stand {
         inputs: &Inputs,
         device: Arc<dyn Device>,
         cpu: &Arc<Cpu>,
+        faults: Option<Arc<Faults>>,
     ) -> Result<Self> {
         let Clustered { machine, simulate } = request;
         let Some(simulation) = simulate else {
@@ -34,11 +37,11 @@ impl Stand {
         let problems = thalweg_reference::problems(&simulation.module).context("no such lab")?;
         let settings = machine.settings(&problems[simulation.problem], inputs)?;
         let settings = Settings { timeline: simulation.timeline, ..settings };
-        Ok(Self::Simulating(Arc::new(Simulator::on(
-            cpu.clone(),
-            machine.cluster.clone(),
-            settings,
-        ))))
+        let simulator = Simulator::on(cpu.clone(), machine.cluster.clone(), settings);
+        Ok(Self::Simulating(Arc::new(match faults {
+            Some(faults) => simulator.with_faults(faults, FaultModel::default()),
+            None => simulator,
+        })))
     }
 
     pub fn device(&self) -> Arc<dyn Device> {
@@ -51,8 +54,8 @@ impl Stand {
     /// Calls a function, and returns its outputs with the reply that describes the call.
     pub fn call(
         &self,
+        caller: &mut Caller,
         context: &Context,
-        name: &str,
         inputs: &Inputs,
     ) -> thalweg::Result<(Vec<Array>, Reply)> {
         let arguments = inputs.arguments(context);
@@ -63,7 +66,11 @@ impl Stand {
                 }
             }
         }
-        let outputs = context.call_dynamic(name, arguments)?;
+        caller.set_witness(match self {
+            Self::Recording(recorder) => recorder.clone(),
+            Self::Simulating(simulator) => simulator.clone(),
+        });
+        let outputs = caller.call(context, arguments)?;
         outputs.iter().try_for_each(Array::wait)?;
         let reply = match self {
             Self::Recording(recorder) => recorder.job(&outputs).map(Reply::Recorded),

@@ -11,6 +11,7 @@ mod gpu;
 mod interleaved;
 mod order;
 mod pen;
+mod recovery;
 mod scene;
 mod serve;
 mod source;
@@ -46,7 +47,7 @@ pub struct Arguments {
     /// That device is Oclgrind.
     #[arg(long)]
     watched: bool,
-    /// Its driver may make any system call.
+    /// It may make any system call, as a GPU's driver and a checkpoint's file need.
     #[arg(long)]
     trusted: bool,
 }

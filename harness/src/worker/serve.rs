@@ -13,11 +13,13 @@ use thalweg_reference::Inputs;
 use super::cluster::Stand;
 use super::gpu::{self, Guarded};
 use super::interleaved::Interleaved;
+use super::recovery::Caller;
 use super::source::Statics;
 use super::{Arguments, Checked, order, reply, scene};
 use crate::diagnosis::Diagnosis;
 use crate::fault::Fault;
 use crate::protocol::{Call, Clustered, Done, Layout, Mode, Reply, Request, Signature};
+use crate::recovery::{Account, Orders};
 use crate::shared::{self, Writers};
 use crate::supervisor::limits::{self, MAX_KERNEL_SOURCE, MAX_TEST_CALLS, MAX_TEST_TILES};
 use crate::sys;
@@ -31,6 +33,9 @@ struct Server {
     /// The last call's context. The next, if it is like it, finds its buffers ready.
     warm: Option<(Call, Context)>,
     most_bytes: usize,
+    orders: Option<Orders>,
+    /// What came of them in the last call.
+    account: Account,
 }
 
 struct Bound {
@@ -70,7 +75,9 @@ pub(super) fn serve(socket: &UnixStream, arguments: &Arguments, cpu: Arc<Cpu>) -
     let statics = Statics::record(path);
     reply(&Reply::Loaded(library.functions().iter().map(|f| Signature::of(f)).collect()));
 
-    let mut server = Server { library, cpu, checked, gpu, bound: None, warm: None, most_bytes: 0 };
+    let (bound, warm, most_bytes, orders, account) = Default::default();
+    let mut server =
+        Server { library, cpu, checked, gpu, bound, warm, most_bytes, orders, account };
     let (mut line, mut descriptors) = (Vec::new(), Vec::new());
     while let Some(enclosed) = sys::receive(socket, &mut line)? {
         descriptors.extend(enclosed.descriptors);
@@ -81,6 +88,11 @@ pub(super) fn serve(socket: &UnixStream, arguments: &Arguments, cpu: Arc<Cpu>) -
                 }
                 Request::Call(call) => server.call(call)?,
                 Request::Cluster(call, request) => server.cluster(call, &request)?,
+                Request::Give(orders) => {
+                    server.orders = Some(orders);
+                    server.limit_memory(0).map(|()| Reply::Bound)?
+                }
+                Request::Account => Reply::Account(std::mem::take(&mut server.account)),
                 Request::Sources => server.sources(),
                 Request::Statics => Reply::Statics(statics.changed()),
             });
@@ -112,12 +124,24 @@ impl Server {
         let arrays = bound.inputs.iter().map(|(_, data)| data).chain(&bound.outputs);
         // The limit never falls, as an allocator keeps some of what a larger case used.
         self.most_bytes = self.most_bytes.max(arrays.map(|data| data.bytes().len()).sum());
-        // A driver reserves far more than it uses, and may hang if refused. The supervisor watches it.
-        if self.gpu.is_none() {
-            sys::limit_memory(limits::memory(self.most_bytes, self.cpu.workers()))?;
-        }
+        self.limit_memory(0)?;
         self.bound = Some(bound);
         Ok(Reply::Bound)
+    }
+
+    /// Allows the memory of the largest call so far, and some more.
+    fn limit_memory(&self, more: usize) -> Result<()> {
+        let factor = if self.orders.is_some() { limits::RECOVERY_FACTOR } else { 1 };
+        // A driver reserves far more than it uses, and may hang if refused. The supervisor watches it.
+        if self.gpu.is_none() {
+            sys::limit_memory(factor * limits::memory(self.most_bytes, self.cpu.workers()) + more)?;
+        }
+        Ok(())
+    }
+
+    fn caller(&self) -> Result<Caller> {
+        let function = &self.bound.as_ref().context("nothing is bound")?.function;
+        Ok(Caller::new(function, self.orders.clone(), self.cpu.clone()))
     }
 
     fn sources(&self) -> Reply {
@@ -167,18 +191,19 @@ impl Server {
 
     fn call(&mut self, call: Call) -> Result<Reply> {
         let guarded = self.gpu.as_ref().and_then(|device| device.begin(call));
-        let warm = self
-            .warm
-            .take()
-            .filter(|(last, _)| *last == call && !call.testing && self.gpu.is_none());
-        let context = warm.map_or_else(
-            || self.context(self.setup(call, guarded.clone())),
-            |(_, context)| context,
-        );
+        let mut caller = self.caller()?;
+        let is_plain = !call.testing && self.gpu.is_none() && caller.is_plain();
+        let context = match self.warm.take().filter(|(last, _)| *last == call && is_plain) {
+            Some((_, context)) => context,
+            None => {
+                let (device, options) = self.setup(call, guarded.clone());
+                self.context((device, caller.expose(options)))
+            }
+        };
         let finding = || self.checked.take_finding().or_else(|| guarded.as_ref()?.take_finding());
         let bound = self.bound.as_mut().context("nothing is bound")?;
         scene::begin_call(bound.function.name(), call.locate);
-        let reply = match bound.call(&context, finding) {
+        let reply = match bound.call(&mut caller, &context, finding) {
             Ok(()) => {
                 let Work { calls, tiles, work, span } = context.work();
                 Reply::Done(Done {
@@ -192,23 +217,24 @@ impl Server {
             }
             Err(diagnosis) => Reply::Failed(diagnosis),
         };
-        self.warm = Some((call, context));
+        (self.warm, self.account) = (Some((call, context)), caller.account());
         Ok(reply)
     }
 
     fn cluster(&mut self, call: Call, request: &Clustered) -> Result<Reply> {
-        sys::limit_memory(limits::memory(self.most_bytes, self.cpu.workers()) + request.memory())?;
+        self.limit_memory(request.memory())?;
+        let mut caller = self.caller()?;
         let mut bound = self.bound.take().context("nothing is bound")?;
         let (device, options) = self.setup(call, None);
-        let stand = Stand::new(request, &bound.inputs, device, &self.cpu)?;
+        let stand = Stand::new(request, &bound.inputs, device, &self.cpu, caller.faults())?;
         let options = Options { barrier: request.machine.barrier, measure: false, ..options };
         let context = self.context((stand.device(), options));
         scene::begin_call(bound.function.name(), call.locate);
-        let called = stand.call(&context, bound.function.name(), &bound.inputs);
+        let called = stand.call(&mut caller, &context, &bound.inputs);
         let reply = called
             .map_err(Diagnosis::of_error)
             .and_then(|(arrays, reply)| bound.save(arrays).map(|()| reply));
-        self.bound = Some(bound);
+        (self.bound, self.account) = (Some(bound), caller.account());
         Ok(reply.unwrap_or_else(Reply::Failed))
     }
 }
@@ -216,10 +242,11 @@ impl Server {
 impl Bound {
     fn call(
         &mut self,
+        caller: &mut Caller,
         context: &Context,
         finding: impl Fn() -> Option<Box<Diagnosis>>,
     ) -> Result<(), Box<Diagnosis>> {
-        let arrays = context.call_dynamic(self.function.name(), self.inputs.arguments(context));
+        let arrays = caller.call(context, self.inputs.arguments(context));
         let saved = arrays.map_err(Diagnosis::of_error).and_then(|arrays| self.save(arrays));
         // A finding explains an error, and counts even in a call whose result the graph did not use.
         finding().map_or(saved, Err)

@@ -7,6 +7,7 @@ mod containment;
 mod course;
 mod gpu;
 mod output;
+mod recovery;
 mod run;
 mod timing;
 mod watch;

@@ -121,21 +121,12 @@ impl Faults {
 
     /// Counts a fault that has struck.
     pub fn injected(&self, fault: Fault) {
-        self.tally(fault, |tally| tally.injected += 1);
+        self.report.lock().tally(fault).injected += 1;
     }
 
     /// Counts a fault that a protection has noticed.
     pub fn caught(&self, fault: Fault) {
-        self.tally(fault, |tally| tally.caught += 1);
-    }
-
-    fn tally(&self, fault: Fault, count: impl FnOnce(&mut Tally)) {
-        let tallies = &mut self.report.lock().tallies;
-        let position = tallies.iter().position(|tally| tally.fault == fault).unwrap_or_else(|| {
-            tallies.push(Tally { fault, injected: 0, caught: 0 });
-            tallies.len() - 1
-        });
-        count(&mut tallies[position]);
+        self.report.lock().tally(fault).caught += 1;
     }
 
     /// Adds to the costs.

@@ -53,11 +53,16 @@ pub fn finite() -> Check {
     })
 }
 
-/// Each number of the outputs with this name must lie in a range.
-pub fn within<T: Element + PartialOrd>(output: &str, range: RangeInclusive<T>) -> Check {
-    let (output, wanted) = (output.to_owned(), format!("in {range:?}"));
+/// Each number that a function writes to the output with this name must lie in a range.
+pub fn within<T: Element + PartialOrd>(
+    function: &str,
+    output: &str,
+    range: RangeInclusive<T>,
+) -> Check {
+    let (function, output, wanted) =
+        (function.to_owned(), output.to_owned(), format!("in {range:?}"));
     Box::new(move |piece| match piece.element.lane() {
-        _ if piece.output != output => Ok(()),
+        _ if (piece.function, piece.output) != (&function, &output) => Ok(()),
         lane if lane == T::TYPE => piece.require(&wanted, |number| range.contains(&number)),
         lane => Err(format!("it holds {lane}, but its range is declared for {}", T::TYPE)),
     })

@@ -32,6 +32,7 @@ pub(crate) use check::judge;
 pub use check::{Check, Piece, finite, within};
 pub use pace::Pace;
 pub(crate) use recipe::mix;
+use serde::{Deserialize, Serialize};
 pub(crate) use session::Session;
 use store::Store;
 pub use team::{Alone, Fill, Team};
@@ -60,7 +61,7 @@ pub struct Recovery {
 }
 
 /// What a call has done about checkpoints.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct History {
     /// How many calls the checkpoint had behind it, if one was there at the start.
     pub resumed_after: Option<u64>,

@@ -79,7 +79,7 @@ fn infinity_and_numbers_out_of_range_are_named_and_not_saved() {
     assert_eq!(recovery.history.checkpoints, 1);
 
     let mut recovery = paced(Recovery::in_memory(), Pace::Calls(1));
-    recovery.checks.push(within("next", 0.0..=100.0_f32));
+    recovery.checks.push(within("spread", "next", 0.0..=100.0_f32));
     let error = Job { gain: 2.0, ..Job::new("wander") }.run(&mut recovery).unwrap_err();
     assert!(error.to_string().contains("which is not in 0.0..=100.0"), "{error}");
 }

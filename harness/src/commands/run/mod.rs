@@ -13,6 +13,7 @@ use inputs::{choose, read_inputs};
 use serde_json::json;
 
 use super::options::{Common, On};
+use super::recovery::CheckpointOptions;
 use super::{print, print_json};
 use crate::build::Profile;
 use crate::course::Course;
@@ -38,10 +39,12 @@ pub struct Arguments {
     out: PathBuf,
     #[command(flatten)]
     common: Common,
+    #[command(flatten)]
+    checkpoints: CheckpointOptions,
 }
 
 pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict> {
-    let Arguments { lab, inputs, function, out, common } = arguments;
+    let Arguments { lab, inputs, function, out, common, checkpoints } = arguments;
     if common.on == Some(On::Mpi) {
         #[cfg(feature = "mpi")]
         return mpi::run(course, arguments, json);
@@ -62,7 +65,8 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
     let launcher =
         submission.prepare(course, &settings, Profile::Fast, &mut |event| terminal.show(event));
     terminal.show(Event::Working("running"));
-    let timed = launcher.and_then(|launcher| timed::call(&launcher, &task, &settings));
+    let orders = checkpoints.orders(subject, &settings.faults, settings.seed);
+    let timed = launcher.and_then(|launcher| timed::call(&launcher, &task, &settings, orders));
     let timed = match verdict(timed)? {
         Ok(timed) => timed,
         Err(diagnosis) if diagnosis.fault == Fault::DeviceRefuses => bail!("{}", diagnosis.message),
@@ -103,7 +107,10 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
             timed.cluster.as_ref().map(|report| plain(&report.to_string())).unwrap_or_default();
         let details =
             timed.gpu.iter().flat_map(kernel_lines).chain(cluster.lines().map(String::from));
-        details.for_each(|line| print(&format!("  {line}")));
+        let account = plain(&timed.account.to_string());
+        details
+            .chain(account.lines().map(String::from))
+            .for_each(|line| print(&format!("  {line}")));
     }
     Ok(Verdict::Passed)
 }

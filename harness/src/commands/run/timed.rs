@@ -10,6 +10,7 @@ use crate::diagnosis::Judged;
 use crate::lab::Target;
 use crate::machine::Machine;
 use crate::protocol::{Call, Mode};
+use crate::recovery::{Account, Orders};
 use crate::report::plain;
 use crate::runner::Settings;
 use crate::supervisor::{Launcher, Worker, limits};
@@ -24,21 +25,33 @@ pub struct Timed {
     pub gpu: Option<KernelTiming>,
     #[serde(flatten)]
     pub cluster: Option<Report>,
+    #[serde(flatten)]
+    pub account: Account,
 }
 
-pub fn call(launcher: &Launcher, task: &Task, settings: &Settings) -> Judged<Timed> {
-    let repeat = settings.repeat.unwrap_or(1);
-    if settings.target == Some(Target::Gpu) {
-        let timing = KernelTiming::measure(&launcher.on_gpu(&settings.builds)?, task, repeat)?;
-        return Ok(Timed { seconds: timing.seconds, gpu: Some(timing), cluster: None });
+pub fn call(
+    launcher: &Launcher,
+    task: &Task,
+    settings: &Settings,
+    orders: Option<Orders>,
+) -> Judged<Timed> {
+    let (repeat, on_gpu) = (settings.repeat.unwrap_or(1), settings.target == Some(Target::Gpu));
+    let launcher = &if on_gpu { launcher.on_gpu(&settings.builds)? } else { launcher.clone() };
+    // Kernels are timed after a first call, which would leave a checkpoint for the next to find.
+    if on_gpu && orders.is_none() {
+        let timing = KernelTiming::measure(launcher, task, repeat)?;
+        return Ok(Timed { seconds: timing.seconds, gpu: Some(timing), ..Timed::default() });
     }
     let (mode, threads) = if settings.serial {
         (Mode::Serial, 1)
     } else {
         (Mode::Parallel, rayon::current_num_threads())
     };
-    let (mut worker, mut timed) = (Worker::start(launcher, threads)?, Timed::default());
+    let has_file = orders.as_ref().is_some_and(|orders| orders.file.is_some());
+    let start = if has_file { Worker::start_trusted } else { Worker::start };
+    let (mut worker, mut timed) = (start(launcher, threads)?, Timed::default());
     worker.bind(task)?;
+    orders.map_or(Ok(()), |orders| worker.give(orders))?;
     let machine = (settings.target == Some(Target::Sim))
         .then(|| Machine::default().with(&settings.wishes))
         .transpose()?;
@@ -55,6 +68,7 @@ pub fn call(launcher: &Launcher, task: &Task, settings: &Settings) -> Judged<Tim
         Ok(started.elapsed().as_secs_f64())
     };
     timed.seconds = quartiles((0..repeat).map(|_| once()).collect::<Judged<Vec<_>>>()?)[1];
+    timed.account = worker.account()?;
     eprint!("{}", plain(&worker.take_output()?));
     Ok(timed)
 }
