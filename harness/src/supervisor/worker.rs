@@ -176,6 +176,9 @@ impl Worker {
 
     /// What came of the orders in the last call.
     pub fn account(&mut self) -> Judged<Account> {
+        if self.stopped_at.take().is_some() {
+            self.process().signal(Signal::CONT);
+        }
         self.send(&Request::Account, &[]);
         let Reply::Account(account) = self.reply(PATIENCE)? else { return Err(out_of_turn()) };
         Ok(account)
