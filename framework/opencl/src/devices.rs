@@ -1,6 +1,7 @@
 //! The machine's OpenCL devices, or why there are none.
 
 use ocl::core::{self, DeviceId, DeviceInfo, DeviceInfoResult, DeviceType, PlatformId};
+use parking_lot::Mutex;
 
 use crate::loader;
 
@@ -54,6 +55,9 @@ pub struct Facts {
 
 /// All devices, the real GPUs first. There is at least one.
 pub fn devices() -> Result<Vec<Facts>, Missing> {
+    // While one thread is starting PoCL, it tells any other that it has no device.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock();
     if loader::platform_count().ok_or(Missing::Loader)? == 0 {
         return Err(Missing::Platform);
     }
