@@ -17,6 +17,9 @@ pub const ENTRY: &CStr = c"thalweg_library";
 /// The most axes that an array has.
 pub const MAX_RANK: usize = 4;
 
+/// The most choices that a knob has.
+pub const MAX_CHOICES: usize = 16;
+
 /// The alignment of scratch space, in bytes: a cache line, and the widest vector.
 pub const ALIGNMENT: usize = 64;
 
@@ -106,7 +109,7 @@ pub struct Launch {
 pub struct Parameter {
     /// Its name.
     pub name: *const c_char,
-    /// Its axes for people to read, such as `m, k`. May be null.
+    /// An array's axes for people to read, such as `m, k`, or null. A knob's choices, such as `1, 2`.
     pub axes: *const c_char,
     /// What it is for.
     pub role: Role,
@@ -141,6 +144,9 @@ impl Role {
     pub const INPUT: Self = Self(2);
     /// An array that is written.
     pub const OUTPUT: Self = Self(3);
+    /// A scalar `u64` that a caller may leave out. The host then gives it the first of its choices.
+    /// Knobs follow all other inputs.
+    pub const KNOB: Self = Self(4);
 }
 
 /// The type of an element: `width` numbers of one kind and size.

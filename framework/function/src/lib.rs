@@ -59,8 +59,8 @@ pub mod prelude {
     pub use fearless_simd_macros::simd;
     #[doc(hidden)]
     pub use thalweg_macros::{
-        misplaced as footprint, misplaced as grain, misplaced as launch, misplaced as place,
-        misplaced as shape, misplaced as tile,
+        misplaced as footprint, misplaced as grain, misplaced as knob, misplaced as launch,
+        misplaced as place, misplaced as shape, misplaced as tile,
     };
 
     pub use crate::{

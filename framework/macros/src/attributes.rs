@@ -1,4 +1,4 @@
-//! Reads `#[shape]`, `#[tile]`, `#[grain]`, `#[footprint]` and `#[place]`.
+//! Reads `#[shape]`, `#[tile]`, `#[grain]`, `#[footprint]`, `#[knob]` and `#[place]`.
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -54,17 +54,18 @@ pub struct Attributes {
     pub tile: Entries,
     pub grain: Entries,
     pub footprint: Entries,
+    pub knob: Entries,
     pub place: Option<Expr>,
 }
 
 impl Attributes {
     /// Removes our attributes from a function's, and parses them.
     pub fn take(attributes: &mut Vec<Attribute>) -> Result<Self> {
-        const NAMES: [&str; 4] = ["shape", "tile", "grain", "footprint"];
+        const NAMES: [&str; 5] = ["shape", "tile", "grain", "footprint", "knob"];
         let kind = |attribute: &Attribute| NAMES.iter().position(|n| attribute.path().is_ident(n));
         let ours: Vec<_> = attributes.extract_if(.., |a| kind(a).is_some()).collect();
 
-        let mut all: [Entries; 4] = Default::default();
+        let mut all: [Entries; 5] = Default::default();
         for (attribute, kind) in ours.iter().filter_map(|a| Some((a, kind(a)?))) {
             for entry in attribute.parse_args::<Entries>()?.0 {
                 if all[kind].get(&entry.array).is_some() {
@@ -75,10 +76,10 @@ impl Attributes {
                 all[kind].0.push(entry);
             }
         }
-        let [shape, tile, grain, footprint] = all;
+        let [shape, tile, grain, footprint, knob] = all;
         let place = attributes.extract_if(.., |a| a.path().is_ident("place")).next();
         let place = place.map(|attribute| attribute.parse_args()).transpose()?;
-        Ok(Self { shape, tile, grain, footprint, place })
+        Ok(Self { shape, tile, grain, footprint, knob, place })
     }
 
     /// Refuses, with this advice, any attribute that is about tiles.

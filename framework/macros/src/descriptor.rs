@@ -6,8 +6,10 @@ use proc_macro2::{Literal, Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Ident, ItemFn};
+use syn::{Ident, ItemFn, Result};
 
+use crate::attributes::Entries;
+use crate::knobs;
 use crate::shapes::{self, Shapes};
 use crate::signature::{Parameter, Role};
 
@@ -32,14 +34,18 @@ pub fn companion(
     item: &ItemFn,
     parameters: &[Parameter],
     shapes: &Shapes,
+    knobs: &Entries,
     entry_points: TokenStream,
-) -> TokenStream {
+) -> Result<TokenStream> {
+    let choices = knobs::choices(parameters, knobs)?;
     let (visibility, name) = (&item.vis, &item.sig.ident);
     let (c_name, count) = (c_text(name.unraw()), parameters.len());
     let described = parameters.iter().enumerate().map(|(index, parameter)| {
         let Parameter { name, role, element, rank } = parameter;
-        let (name, axes, rank) = (c_text(name.unraw()), c_text(shapes.text(index)), *rank as u32);
+        let axes = choices[index].clone().unwrap_or_else(|| shapes.text(index));
+        let (name, axes, rank) = (c_text(name.unraw()), c_text(axes), *rank as u32);
         let role = match role {
+            Role::Scalar if choices[index].is_some() => quote!(KNOB),
             Role::Scalar => quote!(SCALAR),
             Role::List => quote!(LIST),
             Role::Input => quote!(INPUT),
@@ -50,7 +56,7 @@ pub fn companion(
         }
     });
     let call = typed_call(&c_name, parameters);
-    quote! {
+    Ok(quote! {
         #[doc = concat!("The exported form of `", stringify!(#name), "`.")]
         #[allow(non_camel_case_types)]
         #visibility struct #name {}
@@ -73,7 +79,7 @@ pub fn companion(
             }
             ::thalweg_function::export::inventory::submit!(#name::FUNCTION);
         };
-    }
+    })
 }
 
 /// `f::call(graph, inputs...)`, by which a graph calls `f`.

@@ -38,7 +38,7 @@ pub fn expand(program: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let layout = tiled::layout(&parameters, &shapes, &attributes)?;
     let launch = launch(&parameters, &shapes, shape.meta.require_list()?.tokens.clone())?;
     let entry_points = quote!(layout: #layout, program: &#program, launch: #launch);
-    Ok(companion(&item, &parameters, &shapes, entry_points))
+    companion(&item, &parameters, &shapes, &attributes.knob, entry_points)
 }
 
 fn launch(parameters: &[Parameter], shapes: &Shapes, given: TokenStream) -> Result<TokenStream> {

@@ -6,6 +6,7 @@
 mod attributes;
 mod descriptor;
 mod kernel;
+mod knobs;
 mod planned;
 mod shapes;
 mod signature;
@@ -33,7 +34,7 @@ use attributes::Attributes;
 /// | `scratch: Scratch` | working space |
 /// | `simd: S`, where `S: Simd` | the widest vector instructions of the CPU that runs the tile |
 ///
-/// Five more attributes may follow it. Their values are Rust expressions, which may use the
+/// Six more attributes may follow it. Their values are Rust expressions, which may use the
 /// scalars, the lists and the names of axes.
 ///
 /// | Attribute | Says | If left out |
@@ -43,6 +44,7 @@ use attributes::Attributes;
 /// | `#[grain(result = [8, 1])]` | the pieces that are never cut | one cell; without `#[tile]`, the whole output |
 /// | `#[footprint(a = [tile.rows(), 0..k])]` | what the tile `tile` of the first output reads | all of that input |
 /// | `#[place(tile.start[0] / 64 % nodes)]` | on which of a cluster's `nodes` the tile runs | the scheduler decides |
+/// | `#[knob(rows = [64, 16, 256])]` | that callers may leave out the scalar `rows: usize`, and a tuner choose it. The first choice is the default, and knobs follow all other inputs. | callers give every scalar |
 ///
 /// Several outputs must have equally many tiles along each axis. One that `#[tile]` and `#[grain]`
 /// do not name is cut like the first.
@@ -54,8 +56,8 @@ pub fn function(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Exports a function that plans a job of several calls.
 ///
 /// Its first parameter is `graph: &Graph`, and the others are scalars, lists and `Array`s. It
-/// returns `Result<Array<T, N>>`, or a tuple of arrays in the `Result`. `#[shape]` is as for
-/// [`macro@function`], and its entries that are not parameters name the outputs, in order.
+/// returns `Result<Array<T, N>>`, or a tuple of arrays in the `Result`. `#[knob]` and `#[shape]` are
+/// as for [`macro@function`]. The shapes that are not of parameters name the outputs, in order.
 #[proc_macro_attribute]
 pub fn graph(arguments: TokenStream, item: TokenStream) -> TokenStream {
     expand(arguments, item, planned::expand)

@@ -61,7 +61,7 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
         },
     );
     let entry_points = quote!(plan: #plan);
-    Ok(companion(item, &parameters, &shapes, entry_points))
+    companion(item, &parameters, &shapes, &attributes.knob, entry_points)
 }
 
 fn inputs(item: &ItemFn) -> Result<Vec<Parameter>> {

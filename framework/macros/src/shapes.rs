@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Result, parse_quote};
+use syn::{BinOp, Error, Expr, ExprBinary, Ident, Result, parse_quote};
 
 use crate::attributes::{self, Entries};
 use crate::signature::{Parameter, Role};
@@ -48,6 +48,7 @@ impl Shapes {
         let frame = frame();
         let (mut bindings, mut checks) = (TokenStream::new(), TokenStream::new());
         let mut named: Vec<(&Ident, TokenStream)> = Vec::new();
+        let mut implied: Vec<(&Ident, TokenStream)> = Vec::new();
         for (index, Parameter { name, role, element, rank }) in parameters.iter().enumerate() {
             let shape = format_ident!("shape_{index}", span = Span::mixed_site());
             bindings.extend(match role {
@@ -59,6 +60,9 @@ impl Shapes {
             let array = name.to_string();
             for (axis, extent) in self.0[index].iter().enumerate() {
                 let here = quote!((#array, &#shape, #axis));
+                if let Some((name, more)) = name_plus_number(extent, parameters) {
+                    implied.push((name, quote!(#shape[#axis].saturating_sub(#more))));
+                }
                 match axis_name(extent, parameters) {
                     Some(name) => match named.iter().find(|(known, _)| *known == name) {
                         Some((_, first)) => checks.extend(quote_spanned! {name.span()=>
@@ -76,6 +80,12 @@ impl Shapes {
                 }
             }
         }
+        for (name, extent) in implied {
+            if named.iter().all(|(known, _)| *known != name) {
+                bindings.extend(quote!(let #name: usize = #extent;));
+                named.push((name, extent));
+            }
+        }
         quote!(#bindings #checks)
     }
 }
@@ -88,6 +98,14 @@ pub fn frame() -> Ident {
 fn default_axis(axis: usize, rank: usize) -> Expr {
     let name = Ident::new(["k", "l", "m", "n"][4 - rank + axis], Span::mixed_site());
     parse_quote!(#name)
+}
+
+/// The parts of an extent such as `n + 1`, which sets `n` if no axis has that name alone.
+fn name_plus_number<'a>(extent: &'a Expr, given: &[Parameter]) -> Option<(&'a Ident, &'a Expr)> {
+    let Expr::Binary(ExprBinary { left, op: BinOp::Add(_), right, .. }) = extent else {
+        return None;
+    };
+    matches!(**right, Expr::Lit(_)).then_some((axis_name(left, given)?, right))
 }
 
 /// The name that an extent gives to its axis, unless it is a constant, a scalar or a formula.

@@ -63,6 +63,22 @@ fn wrong_attributes() {
 }
 
 #[test]
+fn wrong_knobs() {
+    for (choices, parameters, advice) in [
+        ("[1, 2]", "x: In<f32, 1>", "`k` is not a scalar"),
+        ("[1, 2]", "x: In<f32, 1>, k: f32", "`k: usize`"),
+        ("[1, 2]", "k: usize, x: In<f32, 1>", "after `x`"),
+        ("[]", "x: In<f32, 1>, k: usize", "1 to 16 different whole numbers"),
+        ("[2, 2]", "x: In<f32, 1>, k: usize", "1 to 16 different whole numbers"),
+        ("1..4", "x: In<f32, 1>, k: usize", "1 to 16 different whole numbers"),
+    ] {
+        let signature =
+            format!("#[knob(k = {choices})] fn f({parameters}, y: Out<f32, 1>) -> Status");
+        assert_refused(tiled::expand, &signature, advice);
+    }
+}
+
+#[test]
 fn wrong_signatures_of_graphs() {
     for (signature, advice) in [
         ("fn g(x: Array<u8, 1>) -> Result<Array<u8, 1>>", "first parameter is `graph: &Graph`"),

@@ -31,7 +31,7 @@ pub fn expand(item: &mut ItemFn, attributes: &Attributes) -> Result<TokenStream>
     let footprint = footprint(&parameters, &shapes, attributes)?;
     let place = place(&parameters, &shapes, attributes);
     let entry_points = quote!(layout: #layout, footprint: #footprint, run: #run, place: #place);
-    Ok(companion(item, &parameters, &shapes, entry_points))
+    companion(item, &parameters, &shapes, &attributes.knob, entry_points)
 }
 
 pub fn expect_output(item: &ItemFn, parameters: &[Parameter]) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Program, text};
+use super::{Knob, Program, text};
 use crate::abi::{self, MAX_RANK, Role, Type};
 use crate::error::require;
 use crate::{Argument, Result};
@@ -11,6 +11,7 @@ use crate::{Argument, Result};
 pub struct Function {
     name: String,
     parameters: Vec<Parameter>,
+    knobs: Vec<Knob>,
     program: Option<Program>,
     pub(crate) entries: abi::Function,
 }
@@ -40,10 +41,16 @@ impl Function {
                 format!("parameter {index} of `{name}` has an invalid name, role, type or rank.")
             })
         };
+        let knobs = Knob::read_all(parameters).ok_or_else(|| {
+            format!(
+                "each knob of `{name}` must be a u64 after the other inputs, with 1 to {} choices.",
+                abi::MAX_CHOICES
+            )
+        })?;
         let parameters = parameters.iter().enumerate().map(read).collect::<Result<_, _>>()?;
         // SAFETY: the ABI promises a program or null.
         let program = unsafe { descriptor.program.as_ref() }.and_then(Program::read);
-        let function = Self { name, parameters, program, entries: *descriptor };
+        let function = Self { name, parameters, knobs, program, entries: *descriptor };
         let abi::Function { layout, run, plan, launch, .. } = descriptor;
         let bodies = [run.is_some(), plan.is_some(), launch.is_some()];
         let is_whole = bodies.iter().filter(|&&body| body).count() == 1
@@ -87,6 +94,24 @@ impl Function {
     /// The parameters for which a caller gives arguments: all but the outputs.
     pub fn inputs(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().filter(|parameter| parameter.role != Role::OUTPUT)
+    }
+
+    /// The inputs that a caller cannot leave out: all but the knobs.
+    pub fn required(&self) -> impl Iterator<Item = &Parameter> {
+        self.inputs().take(self.inputs().count() - self.knobs.len())
+    }
+
+    /// The knobs. They are the last of the inputs, among which they count as scalars.
+    pub fn knobs(&self) -> &[Knob] {
+        &self.knobs
+    }
+
+    /// Adds the default of each knob that the arguments leave out.
+    pub(crate) fn complete(&self, arguments: &mut Vec<Argument>) {
+        let missing = self.inputs().count().saturating_sub(arguments.len());
+        if let Some(given) = self.knobs.len().checked_sub(missing) {
+            arguments.extend(self.knobs[given..].iter().map(|knob| knob.choices()[0].into()));
+        }
     }
 
     /// The outputs.
@@ -134,6 +159,7 @@ impl Function {
 impl Parameter {
     fn read(descriptor: &abi::Parameter) -> Option<Self> {
         let &abi::Parameter { name, axes, role, element, rank } = descriptor;
+        let role = if role == Role::KNOB { Role::SCALAR } else { role };
         let ranks = match role {
             Role::SCALAR | Role::LIST => 0..=0,
             Role::INPUT | Role::OUTPUT => 1..=MAX_RANK,

@@ -3,6 +3,7 @@
 mod entry;
 mod function;
 mod hash;
+mod knob;
 mod program;
 
 use std::ffi::{CStr, c_char};
@@ -17,6 +18,7 @@ pub(crate) use entry::{Host, Plain, state};
 pub use function::{Function, Parameter};
 pub use hash::ContentHash;
 use hash::Origin;
+pub use knob::Knob;
 pub use program::Program;
 
 use crate::{Error, Result, abi};
