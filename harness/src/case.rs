@@ -24,6 +24,23 @@ pub struct Case {
     pub seed: u64,
 }
 
+/// The extent of an axis of a reference's input: a size, a number, or their sum, as in `n + 1`.
+/// An axis `_` starts empty, and the generator resizes it.
+pub(crate) struct Axis<'a> {
+    pub size: Option<&'a str>,
+    pub more: usize,
+}
+
+impl<'a> Axis<'a> {
+    pub fn read(text: &'a str) -> Self {
+        let (size, more) = text.rsplit_once('+').unwrap_or(("", text));
+        match more.trim().parse() {
+            Ok(more) => Self { size: Some(size.trim()).filter(|size| !size.is_empty()), more },
+            Err(_) => Self { size: Some(text).filter(|&text| text != "_"), more: 0 },
+        }
+    }
+}
+
 impl Case {
     /// The case that a recipe describes.
     pub fn new(subject: Subject, recipe: &Recipe, seed: u64) -> Result<Self> {

@@ -7,10 +7,10 @@ use anyhow::{Context as _, Result, ensure};
 use rayon::prelude::*;
 use thalweg::abi::Code;
 use thalweg::device::Serial;
-use thalweg::{Cause, Context, Data, Error, Options, Role, Shape};
+use thalweg::{Argument, Cause, Context, Data, Element, Error, Options, Role, Shape};
 use thalweg_reference::{Cost, Inputs, Random};
 
-use crate::case::Case;
+use crate::case::{Axis, Case};
 use crate::lab::Subject;
 use crate::shared::{self, Writers};
 use crate::{numbers, sys};
@@ -47,7 +47,8 @@ impl<'a> Task<'a> {
                 .map(|size| parse(size).with_context(|| format!("{size} does not fit {input}")));
             task.push_input(shape, value.transpose()?.as_deref())?;
         }
-        task.generate(&case.data, case.seed);
+        (subject.problem.generate)(&mut task.inputs, &case.data, Random::new(case.seed));
+        task.share_resized()?;
         task.add_outputs()?
             .map_err(anyhow::Error::msg)
             .with_context(|| format!("the case {case} is impossible"))?;
@@ -92,9 +93,42 @@ impl<'a> Task<'a> {
         Ok(())
     }
 
+    /// Moves to shared memory the inputs that the generator has given their lengths.
+    fn share_resized(&mut self) -> Result<()> {
+        let inputs = self.subject.reference.inputs().enumerate();
+        for (position, input) in inputs.filter(|(_, input)| input.axes == ["_"]) {
+            let shape = Shape::new(&self.inputs.shape::<1>(&input.name))?;
+            let mut shared = self.allocate(input.element, shape, Writers::Nobody)?;
+            self.descriptors.swap_remove(position);
+            let (_, own) = self.inputs.iter().nth(position).expect("each input was added");
+            shared.bytes_mut().copy_from_slice(own.bytes());
+            self.inputs.replace(&input.name, shared);
+        }
+        Ok(())
+    }
+
+    /// Sets a knob of the student's function. The first time, that adds an input after the others,
+    /// so the task must be bound anew.
+    pub fn turn(&mut self, knob: &str, choice: usize) -> Result<()> {
+        let name = format!("knob {knob}");
+        if self.inputs.iter().all(|(known, _)| known != name) {
+            let data = self.allocate(usize::TYPE, Shape::new(&[1])?, Writers::Nobody)?;
+            self.descriptors[self.inputs.iter().count()..].rotate_right(1);
+            self.inputs.push(&name, false, data);
+        }
+        self.inputs.values_mut(&name)[0] = choice;
+        Ok(())
+    }
+
+    /// The reference's arguments, which are the inputs without any knobs.
+    pub fn arguments(&self) -> Vec<Argument> {
+        let mut arguments = self.inputs.arguments(&self.context);
+        arguments.truncate(self.subject.reference.inputs().count());
+        arguments
+    }
+
     fn add_outputs(&mut self) -> Result<Result<(), String>> {
-        let shapes =
-            self.context.output_shapes(self.subject.name(), &self.inputs.arguments(&self.context));
+        let shapes = self.context.output_shapes(self.subject.name(), &self.arguments());
         let shapes = match refusal(shapes)? {
             Ok(shapes) => shapes,
             Err(objection) => return Ok(Err(objection)),
@@ -108,7 +142,9 @@ impl<'a> Task<'a> {
 
     /// Fills the inputs anew.
     pub fn generate(&mut self, data: &str, seed: u64) {
+        let bytes = self.bytes();
         (self.subject.problem.generate)(&mut self.inputs, data, Random::new(seed));
+        assert_eq!(self.bytes(), bytes, "the lab's generator lets a length follow from the seed");
     }
 
     /// Fills the outputs with NaN or all ones, so that nothing is left of an earlier answer.
@@ -150,8 +186,7 @@ impl<'a> Task<'a> {
 
     /// Runs the reference into arrays from [`blank_outputs`](Self::blank_outputs).
     pub fn answer_into(&self, outputs: &mut [Data]) -> Result<Result<(), String>> {
-        let arrays =
-            self.context.call_dynamic(self.subject.name(), self.inputs.arguments(&self.context));
+        let arrays = self.context.call_dynamic(self.subject.name(), self.arguments());
         refusal(
             arrays
                 .and_then(|all| all.into_iter().zip(outputs).try_for_each(|(a, to)| a.save_to(to))),
@@ -162,7 +197,8 @@ impl<'a> Task<'a> {
 /// The shape of each input in a case. A scalar has the shape `[1]`.
 pub fn input_shapes(subject: Subject, case: &Case) -> Result<Vec<Shape>> {
     let extent = |axis: &String| {
-        case.sizes.get(axis).copied().or(axis.parse().ok()).expect("the lab is checked")
+        let Axis { size, more } = Axis::read(axis);
+        size.map_or(0, |size| case.sizes[size]).saturating_add(more)
     };
     let shape = |input: &thalweg::Parameter| match input.role {
         Role::INPUT => Shape::new(&Vec::from_iter(input.axes.iter().map(extent))),
