@@ -116,7 +116,10 @@ pub fn of_step(subject: Subject, goal: &Correct, seed: u64) -> Result<Vec<(Strin
     let strategy = family(subject);
     for number in 1..=goal.generated {
         let name = format!("generated-{number}");
-        let recipe = strategy.new_tree(&mut runner).expect("nothing is filtered out").current();
+        let mut recipe = strategy.new_tree(&mut runner).expect("nothing is filtered out").current();
+        for (name, size) in &mut recipe.sizes {
+            *size = subject.family.round_up(name, *size);
+        }
         cases.push((name.clone(), Case::new(subject, &recipe, derive(seed, &name))?));
     }
     cases.sort_by(|(_, a), (_, b)| a.volume().total_cmp(&b.volume()));
