@@ -1,0 +1,1 @@
+//! Room for whatever your two searches share.
