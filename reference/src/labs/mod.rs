@@ -8,7 +8,9 @@ mod nbody;
 mod reduce;
 mod rules;
 mod saxpy;
+mod search;
 mod sort;
+mod stencil;
 
 /// The functions of the lab with this name, such as `gemm`.
 pub fn problems(lab: &str) -> Option<&'static [Problem]> {
@@ -19,7 +21,9 @@ pub fn problems(lab: &str) -> Option<&'static [Problem]> {
         "reduce" => reduce::PROBLEMS,
         "rules" => rules::PROBLEMS,
         "saxpy" => saxpy::PROBLEMS,
+        "search" => search::PROBLEMS,
         "sort" => sort::PROBLEMS,
+        "stencil" => stencil::PROBLEMS,
         _ => return None,
     })
 }
