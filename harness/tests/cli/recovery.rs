@@ -171,7 +171,10 @@ fn kill(kills: usize) {
         let mut child = course.command(run).stdout(Stdio::null()).spawn().unwrap();
         std::thread::sleep(whole.mul_f64(random.below(draw, 1000) as f64 / 1000.0));
         child.kill().unwrap();
-        killed += usize::from(child.wait().unwrap().code().is_none());
+        if child.wait().unwrap().success() {
+            continue;
+        }
+        killed += 1;
         // The worker is killed when its parent is.
         std::thread::sleep(Duration::from_millis(20));
         let mut files = fs::read_dir(course.path("run.parts")).unwrap();
