@@ -52,7 +52,16 @@ impl Grader {
     pub fn rubric(&self) -> Result<String> {
         let Manifest { editable, functions, steps, .. } = &self.lab.manifest;
         let steps = steps.iter().map(|s| {
-            (&s.name, &s.function, s.on, s.points, &s.correct, &s.parallel, &s.counts, (&s.cluster, &s.faults))
+            (
+                &s.name,
+                &s.function,
+                s.on,
+                s.points,
+                &s.correct,
+                &s.parallel,
+                &s.counts,
+                (&s.cluster, &s.faults),
+            )
         });
         let rubric =
             serde_json::to_string(&(editable, functions, Vec::from_iter(steps), self.seed))?;
