@@ -72,3 +72,37 @@ fn each_failure_is_told_once_with_its_status() {
         assert!(!course.path("out/result.npy").exists());
     }
 }
+
+#[test]
+fn processes_that_mpi_has_not_joined_are_refused() {
+    let outcome = launch(&course_with_inputs(RIGHT), "env SLURM_STEP_NUM_TASKS=2", RUN);
+    assert!(outcome.status == 2 && outcome.stderr.contains("--mpi=pmix"), "{}", outcome.stderr);
+}
+
+/// A chain of 30 calls, each of which takes a tenth of a second or more.
+const SLOW_CHAIN: &str = "
+#[graph]
+fn saxpy(graph: &Graph, a: f32, x: Array<f32, 1>, mut y: Array<f32, 1>) -> Result<Array<f32, 1>> {
+    for _ in 0..30 {
+        y = step::call(graph, a, &x, &y)?;
+    }
+    Ok(y)
+}";
+
+#[test]
+fn a_long_run_shows_its_progress_and_resumes_on_fewer_ranks() {
+    let course = course_with_inputs(RIGHT);
+    let slow = format!("std::thread::sleep(std::time::Duration::from_millis(100));\n{RIGHT}");
+    course.write_code(&(course::library(&slow).replace("saxpy", "step") + SLOW_CHAIN));
+    let [first, second] = [3, 2].map(|ranks| {
+        let more = format!("--nodes {ranks} --cores 2 --checkpoint state --every 0.5 --json");
+        let Outcome { status, stdout, stderr } = launch(&course, "", &format!("{RUN} {more}"));
+        assert_eq!(status, 0, "{stdout}{stderr}");
+        let result = thalweg_npy::read(&course.path("out/result.npy"), f32::TYPE, 1).unwrap();
+        assert_eq!(result.values::<f32>(), Vec::from_iter((0..5000).map(|i| 61.0 * i as f32)));
+        (serde_json::from_str::<Value>(&stdout).unwrap(), stderr)
+    });
+    assert!(first.1.contains(" tiles, 0 B moved"), "{}", first.1);
+    let skipped = second.0["checkpoints"]["resumed_after"].as_u64().unwrap();
+    assert_eq!(second.0["tiles"], 5 * (30 - skipped));
+}

@@ -46,12 +46,10 @@ impl Witness for Killer {
         self.count();
         Ok(())
     }
-
-    fn rolled_back(&self, _: Option<u64>) {}
 }
 
 fn arguments(x: Array) -> Vec<Argument> {
-    (160_usize, 1_usize, 64_usize, x).into_vec()
+    (40_usize, 1_usize, 128_usize, x).into_vec()
 }
 
 /// The same command each time.
@@ -60,7 +58,7 @@ fn job(ranks: &Ranks, folder: &Path) {
         serde_json::from_slice(&fs::read(folder.join("orders")).unwrap()).unwrap();
     let mpi = cluster(ranks, policy);
     let mut recovery = Recovery::in_file(folder.join("state"));
-    (recovery.team, recovery.pace) = (mpi.clone(), Pace::Calls(8));
+    (recovery.team, recovery.pace) = (mpi.clone(), Pace::Calls(4));
     if let Some(kill) = kill.filter(|kill| kill.rank == ranks.own()) {
         let killer = Arc::new(Killer(kill, 0.into()));
         killer.count();
@@ -100,7 +98,7 @@ fn survive(kills: usize, streak: usize) -> usize {
         for _ in 0..streak.min(kills - killed) {
             let ranks = 2 + draw(3);
             // Every other kill is aimed at a checkpoint, and comes after a whole one.
-            let (checkpoint, most) = if killed % 2 == 0 { (2 + draw(3), 4) } else { (0, 100) };
+            let (checkpoint, most) = if killed % 2 == 0 { (2 + draw(3), 4) } else { (0, 50) };
             let delay = Duration::from_micros(draw(1000 * most) as u64);
             order(Some(Kill { rank: draw(ranks), checkpoint: checkpoint as u64, delay }));
             let output = mpirun(isolated(folder), ranks).output().unwrap();
@@ -142,6 +140,6 @@ fn a_few_kills_change_no_bit() {
 #[ignore = "it takes minutes"]
 fn a_hundred_kills_change_no_bit() {
     if !as_rank(job) {
-        assert!(survive(100, 2) >= 10);
+        assert!(survive(100, 4) >= 10);
     }
 }

@@ -67,6 +67,7 @@ fn passes(command: Command, ranks: usize) {
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     let passes = said.matches("1 passed").count();
     assert!(output.status.success() && passes == ranks, "on {ranks} ranks:\n{said}");
+    print!("{said}");
 }
 
 /// Runs `part` on each rank, for each of these numbers of ranks.

@@ -1,10 +1,13 @@
 //! The whole suite on real ranks, and what they share with the simulator.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
 
 use thalweg::Context;
 use thalweg_cluster::schedule::{Message, Piece};
 use thalweg_cluster::{Cluster, Observer, Strategy, Time, simulate_with};
+use thalweg_mpi::TileCounter;
 
 use super::{cluster, on_ranks};
 use crate::programs::{cells, compute, on, record, under};
@@ -87,4 +90,14 @@ fn ranks_that_differ_are_refused() {
         let error = x.wait().unwrap_err().to_string();
         assert!(error.contains("must have the same calls"), "{error}");
     });
+}
+
+#[test]
+fn tiles_are_counted_ahead_unless_the_data_decides_the_plan() {
+    let counter = Arc::new(TileCounter::new(Duration::from_secs(600)));
+    let c = on(counter.clone(), true);
+    let [x] = c.call("stir_often", (2000_usize, 1_usize, 4_usize, cells(&c, [8, 12]))).unwrap();
+    x.wait().unwrap();
+    assert_eq!([0, 1500].map(|calls| counter.tiles_after(calls)), [12_000, 3000]);
+    assert!(c.call::<1>("turn_by_corner", &x).is_err());
 }

@@ -19,6 +19,7 @@ use crate::fault::Fault;
 use crate::lab::Subject;
 use crate::machine::Wishes;
 use crate::protocol::Signature;
+use crate::recovery::Account;
 
 pub struct Job<'a> {
     pub arguments: &'a Arguments,
@@ -37,6 +38,7 @@ pub struct Ran {
     pub outputs: Vec<Array>,
     /// The time that it took, without the reading of files.
     pub seconds: f64,
+    pub account: Account,
 }
 
 impl Job<'_> {
@@ -55,8 +57,19 @@ impl Job<'_> {
         let outline = Outline::of(&inputs);
         let shapes = self.wanted_shapes(&outline)?;
         meter.expect(self.library.clone(), name, outline);
-        let started = Instant::now();
-        let outputs = context.call_dynamic(name, inputs).and_then(|outputs| {
+        let (started, mut account) = (Instant::now(), Account::default());
+        let outputs = match self.arguments.checkpoints.orders(self.subject, &[], 0) {
+            None => context.call_dynamic(name, inputs),
+            Some(orders) => {
+                let mut recovery = orders.recovery(self.subject.reference);
+                recovery.team = mpi.clone();
+                recovery.witness = Some(meter);
+                let outputs = context.call_recovering(name, inputs, &mut recovery);
+                account = Account::new(&orders, &recovery);
+                outputs
+            }
+        };
+        let outputs = outputs.and_then(|outputs| {
             outputs.iter().try_for_each(Array::wait)?;
             Ok((outputs, mpi.progress()?.loading))
         });
@@ -68,7 +81,7 @@ impl Job<'_> {
             let message = format!("its outputs have the shapes {found:?}, and not {shapes:?}");
             return Err(Diagnosis::new(Fault::WrongShape, message).into());
         }
-        Ok(Ran { mpi, outputs, seconds })
+        Ok(Ran { mpi, outputs, seconds, account })
     }
 
     /// Opens the files. Each rank reads its share of one when the first call needs it.
@@ -105,7 +118,7 @@ impl Job<'_> {
                 let (name, inputs) = (self.subject.name(), self.arguments.inputs.join(" "));
                 anyhow!("`{name}` cannot take {inputs}: {}", failure.message).into()
             }
-            Error::Function(_) => Diagnosis::of_error(error).into(),
+            Error::Function(_) | Error::Insane(_) => Diagnosis::of_error(error).into(),
             other => anyhow!(other).into(),
         }
     }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{DecimalBytes, HumanDuration};
 use parking_lot::Mutex;
+use thalweg::recovery::Witness;
 use thalweg::{Array, Context, Library, Options};
 use thalweg_mpi::{Progress, TileCounter};
 
@@ -27,7 +28,7 @@ pub struct Meter {
     /// It stays empty if the plan depends on the data.
     counted: Arc<OnceLock<Arc<TileCounter>>>,
     /// The calls that a checkpoint has spared this run.
-    pub skipped_calls: AtomicUsize,
+    skipped_calls: AtomicUsize,
 }
 
 impl Meter {
@@ -69,5 +70,11 @@ impl Meter {
         });
         let (moved, outlook) = (DecimalBytes(bytes_moved), outlook.unwrap_or_default());
         eprintln!("  after {} s: {tiles} tiles, {moved} moved{outlook}", elapsed.as_secs());
+    }
+}
+
+impl Witness for Meter {
+    fn resumed(&self, calls: u64) {
+        self.skipped_calls.store(calls as usize, Ordering::Relaxed);
     }
 }

@@ -30,12 +30,12 @@ use crate::report::{Terminal, Text};
 use crate::runner::{Scope, Settings, Submission};
 use job::Job;
 
-/// One of these is set in each process that `mpirun` or `srun` starts as a rank.
-const RANK_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"];
+/// Where `mpirun` or `srun` tells each process how many it has started.
+const COUNT_VARIABLES: [&str; 3] = ["OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"];
 
 pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict> {
-    let is_launched = RANK_VARIABLES.iter().any(|name| std::env::var_os(name).is_some());
-    if let Some(nodes) = arguments.common.cluster.nodes.filter(|_| !is_launched) {
+    let started = COUNT_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse().ok());
+    if let Some(nodes) = arguments.common.cluster.nodes.filter(|_| started.is_none()) {
         ensure!(nodes > 0, "a cluster has at least one node");
         let mut mpirun = Command::new("mpirun");
         mpirun.args(["--oversubscribe", "--bind-to", "none", "-n", &nodes.to_string()]);
@@ -43,6 +43,12 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
         bail!("mpirun did not start: {error}. Run `sudo apt install openmpi-bin`");
     }
     let ranks = Ranks::join()?;
+    // Each would run the whole job, and all would write the same files.
+    ensure!(
+        ranks.count() > 1 || started.is_none_or(|started: usize| started == 1),
+        "several processes were started, but MPI has not joined them. Start them with the `mpirun` \
+         of the MPI that this program was built with, or with `srun --mpi=pmix`"
+    );
     let outcome = take_part(course, arguments, &ranks, json);
     // The launcher ends all ranks when one fails, perhaps before the first has said why.
     if ranks.own() == 0 { outcome } else { Ok(Verdict::Passed) }
@@ -51,8 +57,9 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
 fn take_part(course: &Course, arguments: &Arguments, ranks: &Ranks, json: bool) -> Result<Verdict> {
     let Arguments { lab, inputs, function, out, common, .. } = arguments;
     let ClusterOptions { cluster, nodes, cores, sweep, trace, .. } = &common.cluster;
-    let is_real = cluster.is_none() && sweep.is_none() && trace.is_none();
-    ensure!(is_real, "--cluster, --sweep and --trace are for `--on sim`");
+    let is_real =
+        cluster.is_none() && sweep.is_none() && trace.is_none() && common.faults.is_empty();
+    ensure!(is_real, "--cluster, --sweep, --trace and --faults are for `--on sim`");
     let count = ranks.count();
     ensure!(nodes.is_none_or(|n| n == count), "{count} ranks were started, so leave out --nodes");
     let (wishes, workers) = (common.cluster.wishes()?, cores.unwrap_or(ranks.cores()));
@@ -91,26 +98,30 @@ fn take_part(course: &Course, arguments: &Arguments, ranks: &Ranks, json: bool) 
         }
     };
 
-    let (mut files, name) = (serde_json::Map::new(), subject.name());
-    let say = |line: String| (speaks && !json).then(|| print(&line));
+    let (mut files, mut lines) = (serde_json::Map::new(), Vec::new());
     for (parameter, array) in subject.reference.outputs().zip(&ran.outputs) {
         let file = out.join(format!("{}.npy", parameter.name));
         ran.mpi.save_npy(array, &file)?;
         files.insert(parameter.name.clone(), file.display().to_string().into());
-        say(format!("  wrote {}: {array:?}", file.display()));
+        lines.push(format!("  wrote {}: {array:?}", file.display()));
     }
     let thalweg_mpi::Progress { tiles, messages, bytes_moved, .. } = ran.mpi.progress()?;
-    let cores: usize = ranks.all_gather(&workers).iter().sum();
-    say(format!("`{name}` took {:.3} ms.", seconds * 1e3));
-    say(format!("  cluster        {count} ranks, {cores} cores"));
-    say(format!("  tiles          {tiles}"));
-    say(format!("  messages       {messages} with {bytes_moved} bytes"));
+    let (name, cores) = (subject.name(), ranks.all_gather(&workers).iter().sum::<usize>());
     if speaks && json {
-        print_json(&json!({
+        let mut object = json!({
             "verdict": Verdict::Passed, "function": name, "outputs": files, "seconds": seconds,
             "nodes": count, "cores": cores,
             "tiles": tiles, "messages": messages, "bytes_moved": bytes_moved,
-        }));
+        });
+        ran.account.checkpoints.inspect(|history| object["checkpoints"] = json!(history));
+        print_json(&object);
+    } else if speaks {
+        lines.push(format!("`{name}` took {:.3} ms.", seconds * 1e3));
+        lines.push(format!("  ranks          {count}, with {cores} workers in all"));
+        lines.push(format!("  tiles          {tiles}"));
+        lines.push(format!("  messages       {messages} with {bytes_moved} bytes"));
+        lines.extend(ran.account.to_string().lines().map(|line| format!("  {line}")));
+        print(&lines.join("\n"));
     }
     Ok(Verdict::Passed)
 }
