@@ -12,7 +12,8 @@ use crate::{Callee, Cost, Inputs, Problem, Random};
 pub const PROBLEMS: &[Problem] = &[
     Problem {
         reference: queens::FUNCTION,
-        data: &["open", "scattered", "crowded", "shut-row"],
+        // A failing case shrinks to the first kind, and a wide board of any other would take years.
+        data: &["crowded", "open", "scattered", "shut-row"],
         generate: generate_board,
         oracle: None,
         callees: &[Callee { reference: queens_between::FUNCTION, price: queens_price }, TOTAL],
