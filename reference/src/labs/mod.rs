@@ -3,6 +3,7 @@
 use crate::Problem;
 
 mod example;
+mod fft;
 mod gemm;
 mod nbody;
 mod reduce;
@@ -16,6 +17,7 @@ mod stencil;
 pub fn problems(lab: &str) -> Option<&'static [Problem]> {
     Some(match lab {
         "example" => example::PROBLEMS,
+        "fft" => fft::PROBLEMS,
         "gemm" => gemm::PROBLEMS,
         "nbody" => nbody::PROBLEMS,
         "reduce" => reduce::PROBLEMS,
