@@ -4,6 +4,7 @@ use crate::Problem;
 
 mod example;
 mod fft;
+mod fluid;
 mod gemm;
 mod nbody;
 mod reduce;
@@ -18,6 +19,7 @@ pub fn problems(lab: &str) -> Option<&'static [Problem]> {
     Some(match lab {
         "example" => example::PROBLEMS,
         "fft" => fft::PROBLEMS,
+        "fluid" => fluid::PROBLEMS,
         "gemm" => gemm::PROBLEMS,
         "nbody" => nbody::PROBLEMS,
         "reduce" => reduce::PROBLEMS,
