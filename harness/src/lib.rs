@@ -21,6 +21,7 @@ pub mod diagnosis;
 mod digest;
 pub mod events;
 pub mod fault;
+mod knobs;
 pub mod lab;
 pub mod machine;
 mod numbers;

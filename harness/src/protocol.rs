@@ -170,6 +170,8 @@ pub struct Signature {
     pub text: String,
     /// All of it that matters to a caller.
     pub kinds: String,
+    /// Each knob's name and choices.
+    pub knobs: Vec<(String, Vec<usize>)>,
 }
 
 impl Layout {
@@ -187,11 +189,12 @@ impl Layout {
 impl Signature {
     pub fn of(function: &Function) -> Self {
         let kinds =
-            Vec::from_iter(function.inputs().chain(function.outputs()).map(Parameter::kind));
+            Vec::from_iter(function.required().chain(function.outputs()).map(Parameter::kind));
         Self {
             name: function.name().into(),
             text: function.to_string(),
             kinds: format!("{kinds:?}"),
+            knobs: function.knobs().iter().map(|k| (k.name().into(), k.choices().into())).collect(),
         }
     }
 }

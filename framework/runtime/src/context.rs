@@ -36,7 +36,7 @@ pub struct Options {
     pub policy: fn() -> Box<dyn Policy>,
     /// Where kernels run. Without one, calling a kernel is an error.
     pub accelerator: Option<Arc<dyn Accelerator>>,
-    /// Where the timings that [`select`] a version are remembered.
+    /// Where the timings that [`select`] a version or [tune](crate::tune) one are remembered.
     pub cache: Cache,
 }
 
@@ -154,6 +154,8 @@ impl Context {
     pub fn output_shapes(&self, name: &str, arguments: &[Argument]) -> Result<Vec<Shape>> {
         let (_, function) = self.find(name)?;
         require!(!function.is_graph(), "`{name}` is a graph, so its shapes come only from a call");
+        let arguments = &mut arguments.to_vec();
+        function.complete(arguments);
         function.accepts(arguments)?;
         let grids = layout::lay_out(function, &function.lend(arguments), &self.engine.options)?;
         Ok(grids.iter().map(|grid| grid.shape).collect())
@@ -195,9 +197,10 @@ impl Engine {
         self: &Arc<Self>,
         library: &Library,
         function: &Arc<Function>,
-        arguments: Vec<Argument>,
+        mut arguments: Vec<Argument>,
         nesting: &mut Nesting,
     ) -> Result<Vec<Array>> {
+        function.complete(&mut arguments);
         function.accepts(&arguments)?;
         for (parameter, argument) in function.inputs().zip(&arguments) {
             if let Argument::Array(array) = argument {

@@ -36,6 +36,7 @@
 //! and inputs give the same bits on every device.
 //!
 //! Where several libraries have a function, a context can [`select`] the fastest that is right.
+//! Where a function has knobs, it can [`tune`] them.
 //! A long call can take checkpoints, and resume from them: see [`recovery`]. To try that and the
 //! other protections, inject [`faults`].
 
@@ -60,6 +61,7 @@ pub mod recovery;
 pub mod select;
 mod shape;
 mod storage;
+pub mod tune;
 
 pub use accelerator::{Accelerator, Transfers};
 pub use argument::{Argument, Arguments, Values};
@@ -68,7 +70,7 @@ pub use context::{Context, Options};
 pub use data::Data;
 pub use device::Device;
 pub use error::{Cause, Error, Failure, Location, Result};
-pub use library::{ContentHash, Function, Library, Parameter, Program};
+pub use library::{ContentHash, Function, Knob, Library, Parameter, Program};
 pub use plan::{Batch, OldestFirst, Policy, Work};
 pub use shape::Shape;
 pub use thalweg_function::Element;

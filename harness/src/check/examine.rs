@@ -5,6 +5,7 @@
 //! | checked | a worker that has run the earlier cases | the student's grid | be right |
 //! | checked | the same worker | a finer grid | be right |
 //! | interleaved | a fresh worker | that finer grid | give the same bits |
+//! | checked | the first worker | each choice of each knob | be right |
 
 use std::time::{Duration, Instant};
 
@@ -102,6 +103,7 @@ impl<'a> Examiner<'a> {
             self.compare_with_cluster(&mut trial, machine, &own)?;
         }
         self.compare_among_faults(&mut trial, &own)?;
+        trial.try_knobs(&mut veteran)?;
         self.veteran = Some(veteran);
         Ok(done)
     }

@@ -9,6 +9,7 @@ mod examine;
 mod faults;
 mod investigate;
 mod kernels;
+mod knobs;
 mod replay;
 mod shrink;
 

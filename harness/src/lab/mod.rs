@@ -16,7 +16,7 @@ pub use resilient::Resilient;
 use thalweg::{Function, Library, Role};
 use thalweg_reference::Problem;
 
-use crate::case::Case;
+use crate::case::{Axis, Case};
 use crate::course::{shown, split_id};
 
 /// One lab of the course.
@@ -222,16 +222,17 @@ impl Subject<'_> {
         }
         ensure!(!data.is_empty(), "`data` must list a kind of data");
         data.iter().try_for_each(|data| self.check_data(data))?;
-        let axes = Vec::from_iter(self.reference.inputs().flat_map(|input| &input.axes));
+        let axes = self.reference.inputs().flat_map(|input| &input.axes);
+        let axes = Vec::from_iter(axes.filter_map(|axis| Axis::read(axis).size));
         for axis in &axes {
-            let is_known = sizes.contains_key(*axis) || axis.parse::<usize>().is_ok();
+            let is_known = sizes.contains_key(*axis);
             ensure!(is_known, "`sizes` needs a range for the axis `{axis}` of {}", self.reference);
         }
         for (name, [least, greatest]) in sizes {
             let is_scalar = |p: &thalweg::Parameter| {
                 p.role == Role::SCALAR && !p.element.is_float() && p.name == *name
             };
-            let is_used = axes.contains(&name) || self.reference.inputs().any(is_scalar);
+            let is_used = axes.contains(&name.as_str()) || self.reference.inputs().any(is_scalar);
             ensure!(is_used, "`{name}` is no axis or whole-number scalar of {}", self.reference);
             ensure!(least <= greatest, "the range of `{name}` runs backwards");
         }

@@ -127,10 +127,11 @@ impl Context {
     pub fn call_recovering(
         &self,
         name: &str,
-        arguments: Vec<Argument>,
+        mut arguments: Vec<Argument>,
         recovery: &mut Recovery,
     ) -> Result<Vec<Array>> {
         let (library, function) = self.version(name, &arguments)?;
+        function.complete(&mut arguments);
         function.accepts(&arguments)?;
         let recipe = recipe::write(&self.engine, library, function, &arguments, recovery)?;
         let mut start = recovery.newest(&recipe)?;

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use tempfile::NamedTempFile;
 
-use crate::ContentHash;
+use crate::{Accelerator, ContentHash};
 
 /// Where timings are remembered. Each key has one file, and any of them may be deleted.
 #[derive(Clone, Debug, Default)]
@@ -51,6 +51,15 @@ impl Cache {
             Self::Off => None,
         }
     }
+}
+
+/// The line of a key that says on what something was timed.
+pub(crate) fn machine(workers: usize, accelerator: Option<&dyn Accelerator>) -> String {
+    // The nodes of a cluster often share a home folder, but not a model of CPU.
+    let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
+    let model = cpus.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
+    let (arch, accelerator) = (env::consts::ARCH, accelerator.map(|device| device.name()));
+    format!("{arch}, {workers} workers, {model}, accelerator {accelerator:?}\n")
 }
 
 fn file_name(key: &str) -> String {

@@ -29,6 +29,7 @@ mod version;
 use std::collections::BTreeMap;
 
 pub use cache::Cache;
+pub(crate) use cache::machine;
 pub use class::SizeClass;
 pub use report::{Basis, Candidate, Choice, Verdict};
 pub use search::search_path;

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::time::Duration;
-use std::{env, fs};
 
+use super::cache::machine;
 use super::version::Version;
 use super::{SizeClass, Verdict};
 use crate::Result;
@@ -19,12 +19,7 @@ pub(super) struct Record(BTreeMap<(String, usize), Verdict>);
 impl Record {
     /// All that a record depends on: the devices, and the code of each version.
     pub fn key(engine: &Engine, versions: &[Version]) -> Result<String> {
-        // The nodes of a cluster often share a home folder, but not a model of CPU.
-        let cpus = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-        let model = cpus.lines().find(|line| line.starts_with("model name")).unwrap_or_default();
-        let accelerator = engine.options.accelerator.as_ref().map(|device| device.name());
-        let (arch, workers) = (env::consts::ARCH, engine.device.workers());
-        let mut key = format!("{arch}, {workers} workers, {model}, accelerator {accelerator:?}\n");
+        let mut key = machine(engine.device.workers(), engine.options.accelerator.as_deref());
         for Version { library, function } in versions {
             key += &format!("{} {}\n", library.content_hash()?, function.name());
         }

@@ -39,7 +39,7 @@ impl Version {
     /// Why it cannot stand in for the reference, whatever it computes.
     pub fn obstacle(&self, reference: &Function, options: &Options) -> Option<String> {
         let kinds =
-            |f: &Function| Vec::from_iter(f.inputs().chain(f.outputs()).map(Parameter::kind));
+            |f: &Function| Vec::from_iter(f.required().chain(f.outputs()).map(Parameter::kind));
         if kinds(&self.function) != kinds(reference) {
             Some(format!("it is {}, but the reference is {reference}", self.function))
         } else if self.needs_accelerator() && options.accelerator.is_none() {

@@ -14,3 +14,4 @@ mod selection_on_accelerators;
 mod self_tests;
 mod setups;
 mod signatures;
+mod tuning;
