@@ -11,6 +11,7 @@ mod overview;
 mod recovery;
 mod run;
 mod submit;
+mod tune;
 mod watch;
 
 use std::io::Write;
@@ -70,8 +71,10 @@ enum Command {
     },
     /// Score a lab, and pack its editable files as a zip to hand in
     Submit(submit::Arguments),
-    /// Run a lab's function on your own .npy files
+    /// Run a lab's function on your own .npy and .mtx files
     Run(run::Arguments),
+    /// Find the fastest setting of a function's knobs, and remember it for `run`
+    Tune(tune::Arguments),
     /// Test a lab again each time that you save it
     Watch {
         /// A lab's number or name. Without one, the lab that you are on
@@ -142,6 +145,7 @@ impl Cli {
             Some(Command::Score { lab: None, common }) => judge::all(&course()?, &common, json),
             Some(Command::Submit(arguments)) => submit::submit(&course()?, &arguments, json),
             Some(Command::Run(arguments)) => run::run(&course()?, &arguments, json),
+            Some(Command::Tune(arguments)) => tune::tune(&course()?, &arguments, json),
             Some(Command::Watch { lab, common }) => {
                 watch::watch(&course()?, lab.as_deref(), &common, json)
             }

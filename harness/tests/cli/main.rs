@@ -10,4 +10,5 @@ mod output;
 mod recovery;
 mod run;
 mod timing;
+mod tuning;
 mod watch;

@@ -1,15 +1,16 @@
 //! `thalweg run`: a lab's function on the user's own files.
 
-mod inputs;
+pub(super) mod inputs;
+mod knobs;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod timed;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use inputs::{choose, read_inputs};
+use inputs::{choose_for, read_task, unfit};
 use serde_json::json;
 
 use super::options::{Common, On};
@@ -22,21 +23,22 @@ use crate::events::{Event, Verdict};
 use crate::fault::Fault;
 use crate::report::{Terminal, Text, kernel_lines, plain};
 use crate::runner::Scope;
-use crate::task::Task;
 
 #[derive(Args)]
 pub struct Arguments {
     /// A lab's number or name
     lab: String,
-    /// One for each input: a .npy file for an array, or a number
+    /// One for each input: a .npy file for an array, a .mtx file for a sparse matrix, or a number
     #[arg(value_name = "NAME=FILE|NUMBER")]
     inputs: Vec<String>,
-    /// The function, if the lab has several
+    /// The function, if the inputs fit several
     #[arg(long)]
     function: Option<String>,
     /// The folder for the outputs, each written as NAME.npy
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
+    #[command(flatten)]
+    knobs: knobs::KnobOptions,
     #[command(flatten)]
     common: Common,
     #[command(flatten)]
@@ -44,18 +46,20 @@ pub struct Arguments {
 }
 
 pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict> {
-    let Arguments { lab, inputs, function, out, common, checkpoints } = arguments;
+    let Arguments { lab, inputs, function, out, knobs, common, checkpoints } = arguments;
     if common.on == Some(On::Mpi) {
+        ensure!(
+            !knobs.is_set(),
+            "`--on mpi` runs with the knobs at their defaults, so leave out --knobs"
+        );
         #[cfg(feature = "mpi")]
         return mpi::run(course, arguments, json);
         #[cfg(not(feature = "mpi"))]
         bail!("this build has no MPI. {}", super::doctor::MPI_CURE);
     }
     let lab = course.lab(lab)?;
-    let subject = choose(&lab, function.as_deref())?;
-    let unfit =
-        |objection| anyhow!("`{}` cannot take {}: {objection}", subject.name(), inputs.join(" "));
-    let task = Task::of_data(subject, read_inputs(subject, inputs)?)?.map_err(unfit)?;
+    let subject = choose_for(&lab, function.as_deref(), inputs)?;
+    let mut task = read_task(subject, inputs)?;
     let (submission, settings) = (common.submission(&lab)?, common.settings(course, Scope::Bench)?);
     ensure!(settings.wishes.sweep.is_none(), "--sweep is for `bench`");
     std::fs::create_dir_all(out).with_context(|| format!("the folder {}", out.display()))?;
@@ -66,14 +70,18 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
         submission.prepare(course, &settings, Profile::Fast, &mut |event| terminal.show(event));
     terminal.show(Event::Working("running"));
     let orders = checkpoints.orders(subject, &settings.faults, settings.seed);
-    let timed = launcher.and_then(|launcher| timed::call(&launcher, &task, &settings, orders));
+    let mut turned = None;
+    let timed = launcher.and_then(|launcher| {
+        turned = knobs.apply(&launcher, &mut task, &settings)?;
+        timed::call(&launcher, &task, &settings, orders)
+    });
     let timed = match verdict(timed)? {
         Ok(timed) => timed,
         Err(diagnosis) if diagnosis.fault == Fault::DeviceRefuses => bail!("{}", diagnosis.message),
         Err(diagnosis) => {
             // If the reference refuses it too, the fault is the input's.
             if diagnosis.fault == Fault::RefusesValid {
-                task.answer()?.map_err(unfit)?;
+                task.answer()?.map_err(|objection| unfit(subject, inputs, objection))?;
             }
             let diagnosis = submission.annotate(diagnosis);
             terminal.show(Event::Rejected(&diagnosis));
@@ -94,11 +102,17 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
             print(&format!("  wrote {}: {data:?}", file.display()));
         }
     }
+    if let Some(line) = turned.as_ref().map(|turned| turned.record(out)).transpose()?
+        && !json
+    {
+        print(&plain(&line));
+    }
     common.cluster.write_trace(timed.cluster.as_ref())?;
     if json {
         let mut object = serde_json::to_value(&timed)?;
         (object["verdict"], object["function"]) = (json!(Verdict::Passed), name.into());
         object["outputs"] = files.into();
+        object["knobs"] = turned.map(|turned| turned.setting.to_string()).into();
         print_json(&object);
     } else {
         let clock = if timed.cluster.is_some() { " on this machine" } else { "" };
