@@ -62,6 +62,9 @@ pub fn search<B: Bench>(
             let verdict = try_one(bench, &next, best)?;
             tried.push((next, verdict));
         };
+        let best = ranked(&tried)[0].1;
+        let reserve = (usual + best) * (FEWEST_PAIRS as u32 + 2);
+        time_rivals(bench, &mut tried, best, budget.saturating_sub(reserve))?;
         let (fastest, best) = ranked(&tried)[0];
         if *fastest != default {
             duel = confirm(bench, &default, fastest, budget.saturating_sub(usual + best))?;
@@ -87,6 +90,27 @@ fn try_one<B: Bench>(
         }
     }
     Ok(Verdict::Timed(least))
+}
+
+/// Times in turn the settings that come near the `best`, as a slow spell of the machine may have
+/// fallen on the first calls of any. It ends by `end`.
+fn time_rivals<B: Bench>(
+    bench: &mut B,
+    tried: &mut [(Setting, Verdict)],
+    best: Duration,
+    end: Duration,
+) -> Result<(), B::Error> {
+    for _ in 0..CALLS {
+        for (setting, verdict) in &mut *tried {
+            if let Verdict::Timed(least) = verdict
+                && *least <= best.mul_f64(1.5)
+                && bench.spent() + *least <= end
+            {
+                *least = bench.time(setting)?.min(*least);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The settings that were tried, the fastest first and those without a time last.
