@@ -16,11 +16,7 @@ use crate::task::Task;
 
 /// The function that is named, or else the one whose inputs are given. Among several, that is the
 /// one that is named like the lab, or else the one that is not only for the cluster.
-pub fn choose_for<'a>(
-    lab: &'a Lab,
-    function: Option<&str>,
-    given: &[String],
-) -> Result<Subject<'a>> {
+pub fn choose<'a>(lab: &'a Lab, function: Option<&str>, given: &[String]) -> Result<Subject<'a>> {
     let names = Vec::from_iter(lab.manifest.functions.keys().map(String::as_str));
     let given = BTreeSet::from_iter(given.iter().map(|word| name_of(word)));
     let fits = |name: &&str| {
@@ -45,12 +41,6 @@ pub fn choose_for<'a>(
             list(candidates)
         ),
     }
-}
-
-/// As [`choose_for`], without regard to the inputs.
-#[allow(dead_code)]
-pub fn choose<'a>(lab: &'a Lab, function: Option<&str>) -> Result<Subject<'a>> {
-    choose_for(lab, function, &[])
 }
 
 /// What one word of the command line gives.

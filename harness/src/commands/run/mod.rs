@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use inputs::{choose_for, read_task, unfit};
+use inputs::{choose, read_task, unfit};
 use serde_json::json;
 
 use super::options::{Common, On};
@@ -58,7 +58,7 @@ pub fn run(course: &Course, arguments: &Arguments, json: bool) -> Result<Verdict
         bail!("this build has no MPI. {}", super::doctor::MPI_CURE);
     }
     let lab = course.lab(lab)?;
-    let subject = choose_for(&lab, function.as_deref(), inputs)?;
+    let subject = choose(&lab, function.as_deref(), inputs)?;
     let mut task = read_task(subject, inputs)?;
     let (submission, settings) = (common.submission(&lab)?, common.settings(course, Scope::Bench)?);
     ensure!(settings.wishes.sweep.is_none(), "--sweep is for `bench`");

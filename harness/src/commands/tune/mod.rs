@@ -12,7 +12,7 @@ use thalweg::Knob;
 use thalweg::tune::{self, InputClass, Setting, Tuning, search};
 
 use super::options::Common;
-use super::run::inputs::{choose_for, read_task, unfit};
+use super::run::inputs::{choose, read_task, unfit};
 use super::{print, print_json};
 use crate::build::Profile;
 use crate::case::Case;
@@ -91,9 +91,7 @@ fn given_task<'a>(lab: &'a Lab, arguments: &Arguments) -> Result<Option<(String,
             (case.summary(), Task::of_case(lab.subject(&case.function)?, &case)?)
         }
         None if inputs.is_empty() => return Ok(None),
-        None => {
-            (inputs.join(" "), read_task(choose_for(lab, function.as_deref(), inputs)?, inputs)?)
-        }
+        None => (inputs.join(" "), read_task(choose(lab, function.as_deref(), inputs)?, inputs)?),
     };
     task.answer()?.map_err(|why| unfit(task.subject, std::slice::from_ref(&about), why))?;
     Ok(Some((about, task)))

@@ -67,7 +67,7 @@ fn take_part(course: &Course, arguments: &Arguments, ranks: &Ranks, json: bool) 
     rayon::ThreadPoolBuilder::new().num_threads(workers).build_global()?;
 
     let lab = agree(ranks, course.lab(lab))?;
-    let subject = choose(&lab, function.as_deref())?;
+    let subject = choose(&lab, function.as_deref(), inputs)?;
     let values = match_inputs(subject, inputs)?;
     let submission = agree(ranks, common.submission(&lab))?;
     let folder = || format!("the folder {}", out.display());
