@@ -12,6 +12,7 @@ mod rules;
 mod saxpy;
 mod search;
 mod sort;
+mod spmv;
 mod stencil;
 
 /// The functions of the lab with this name, such as `gemm`.
@@ -27,6 +28,7 @@ pub fn problems(lab: &str) -> Option<&'static [Problem]> {
         "saxpy" => saxpy::PROBLEMS,
         "search" => search::PROBLEMS,
         "sort" => sort::PROBLEMS,
+        "spmv" => spmv::PROBLEMS,
         "stencil" => stencil::PROBLEMS,
         _ => return None,
     })
