@@ -20,7 +20,7 @@ impl Device for Serial {
     }
 }
 
-/// Runs tiles on a rayon pool. A plan of one tile runs on the thread that waits for it.
+/// Runs tiles on a rayon pool. A plan of one tile, or of kernels alone, runs on the thread that waits for it.
 pub struct Cpu {
     pool: ThreadPool,
     idle: Mutex<Vec<Workspace>>,
@@ -69,9 +69,9 @@ impl Device for Cpu {
     }
 
     fn run(&self, queue: &Queue<'_>) {
-        if queue.has_one_tile() {
+        if queue.has_one_tile() || queue.has_only_kernels() {
             // Even an unused scope costs a system call, which would double the time of a tiny tile.
-            self.with_workspace(|space| queue.work(|| unreachable!(), |tile| tile.run(space)));
+            self.with_workspace(|space| queue.work(|| {}, |tile| tile.run(space)));
         } else {
             // The caller sleeps. Were it to work too, a spare thread of the pool would spin beside it.
             self.pool.scope(|scope| self.work(scope, queue));

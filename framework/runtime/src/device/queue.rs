@@ -35,6 +35,12 @@ impl<'a> Queue<'a> {
         self.state.lock().scheduler.unfinished() == 1
     }
 
+    /// Whether the plan has only kernels. One thread can start them all, as none is waited for.
+    pub fn has_only_kernels(&self) -> bool {
+        let scheduler = &self.state.lock().scheduler;
+        (0..scheduler.call_count()).all(|call| scheduler.call(call).function.is_kernel())
+    }
+
     /// Passes tiles to `run` until none is ready. `helper` must make another thread call this.
     pub fn work(&self, mut helper: impl FnMut(), mut run: impl FnMut(Tile<'_>) -> Result<()>) {
         let mut state = self.state.lock();
