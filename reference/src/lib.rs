@@ -21,6 +21,7 @@ pub use invariants::invariants;
 pub use labs::problems;
 pub use random::Random;
 pub use self_test::register;
+use thalweg::Data;
 
 /// One function that students write.
 pub struct Problem {
@@ -35,10 +36,26 @@ pub struct Problem {
     pub generate: fn(&mut Inputs, data: &str, Random),
     /// For results that are rounded. Without one, a result must equal the reference's bit for bit.
     pub oracle: Option<fn(&Inputs) -> Oracle<'_>>,
+    /// In place of an oracle, where right answers can differ entirely: it sees the outputs too, and
+    /// holds each of their numbers to the others.
+    pub residual: Option<for<'a> fn(&'a Inputs, &[&'a Data]) -> Oracle<'a>>,
     /// What a call costs at the least.
     pub cost: fn(&Inputs) -> Cost,
     /// The functions that it may call in a step on the cluster.
     pub callees: &'static [Callee],
+}
+
+impl Problem {
+    /// Whether a result must equal the reference's bit for bit.
+    pub fn is_exact(&self) -> bool {
+        self.oracle.is_none() && self.residual.is_none()
+    }
+
+    /// What judges these outputs, unless they must be exact.
+    pub fn judge<'a>(&self, inputs: &'a Inputs, outputs: &[&'a Data]) -> Option<Oracle<'a>> {
+        let residual = || Some(self.residual?(inputs, outputs));
+        self.oracle.map(|oracle| oracle(inputs)).or_else(residual)
+    }
 }
 
 /// Gives the right value of one number, from the position of its output among the outputs and its

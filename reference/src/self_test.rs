@@ -122,15 +122,18 @@ impl SelfTest for Test {
         outputs: &[Arc<Data>],
         expected: &[Arc<Data>],
     ) -> Result<(), String> {
-        let Some(oracle) = self.problem.oracle else { return same_bits(outputs, expected) };
         let inputs = self.named(inputs).map_err(|error| error.to_string())?;
-        let oracle = oracle(&inputs);
+        let Some(oracle) =
+            self.problem.judge(&inputs, &Vec::from_iter(outputs.iter().map(|data| &**data)))
+        else {
+            return same_bits(outputs, expected);
+        };
         for (output, parameter) in self.function.outputs().enumerate() {
-            if parameter.element.lane() != f32::TYPE {
+            let (Some(got), Some(wanted)) = (numbers(&outputs[output]), numbers(&expected[output]))
+            else {
                 same_bits(&outputs[output..=output], &expected[output..=output])?;
                 continue;
-            }
-            let [got, wanted] = [outputs, expected].map(|all| all[output].values::<f32>());
+            };
             // Where the reference gives NaN, no bound means anything.
             let differs = |&at: &usize| got[at] != wanted[at] && !wanted[at].is_nan();
             let mut doubtful = Vec::from_iter((0..got.len()).filter(differs));
@@ -142,9 +145,10 @@ impl SelfTest for Test {
                 doubtful.truncate(MAX_ESTIMATES);
             }
             // Nor does it where even the reference is outside, as when a product underflows.
+            let is_residual = self.problem.residual.is_some();
             let is_wrong = |&&at: &&usize| {
                 let estimate = oracle(output, at);
-                !estimate.admits(got[at].into()) && estimate.admits(wanted[at].into())
+                !estimate.admits(got[at]) && (is_residual || estimate.admits(wanted[at]))
             };
             if let Some(&at) = doubtful.par_iter().find_first(is_wrong) {
                 let (name, got, right) = (&parameter.name, got[at], oracle(output, at));
@@ -153,6 +157,16 @@ impl SelfTest for Test {
             }
         }
         Ok(())
+    }
+}
+
+/// An array's numbers, if they are of a kind that an oracle may judge.
+fn numbers(data: &Data) -> Option<Vec<f64>> {
+    match data.element().lane() {
+        f32::TYPE => Some(data.values::<f32>().iter().map(|&value| value.into()).collect()),
+        f64::TYPE => Some(data.values().to_vec()),
+        u32::TYPE => Some(data.values::<u32>().iter().map(|&value| value.into()).collect()),
+        _ => None,
     }
 }
 

@@ -10,6 +10,7 @@ pub const PROBLEMS: &[Problem] = &[Problem {
     generate,
     // Results must equal the reference's. Floats that round need an oracle, as in saxpy.rs.
     oracle: None,
+    residual: None,
     callees: &[],
     cost: |inputs| Cost::Items(inputs.values::<i32>("x").len(), "cells"),
 }];

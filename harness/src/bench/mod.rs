@@ -164,7 +164,7 @@ impl<'a> Bench<'a> {
 
     /// Checks the last call's outputs. `answered` says that the reference has run on its inputs.
     fn check(&mut self, answered: bool) -> Judged<()> {
-        if !answered && self.task.subject.problem.oracle.is_none() {
+        if !answered && self.task.subject.problem.is_exact() {
             self.time_reference()?;
         }
         let sample = Extent::Sample(derive(self.case.seed, &format!("sample {}", self.calls)));

@@ -46,7 +46,7 @@ pub fn compare(
     extent: Extent,
     cuts: &[Vec<usize>],
 ) -> Result<(), Box<Diagnosis>> {
-    let oracle = task.subject.problem.oracle.map(|oracle| oracle(&task.inputs));
+    let oracle = task.subject.problem.judge(&task.inputs, &Vec::from_iter(&task.outputs));
     let cost = task.cost().amount();
     for (position, (parameter, data)) in
         task.subject.reference.outputs().zip(&task.outputs).enumerate()
@@ -70,9 +70,9 @@ pub fn compare(
 
 /// Checks a large task's outputs, and runs the reference only if there is no oracle.
 pub fn check_sample(task: &Task, seed: u64) -> Judged<()> {
-    let answer = match task.subject.problem.oracle {
-        Some(_) => Vec::new(),
-        None => task.answer()?.map_err(anyhow::Error::msg)?,
+    let answer = match task.subject.problem.is_exact() {
+        false => Vec::new(),
+        true => task.answer()?.map_err(anyhow::Error::msg)?,
     };
     Ok(compare(task, &answer, Extent::Sample(seed), &[])?)
 }

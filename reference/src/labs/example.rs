@@ -12,6 +12,7 @@ pub const PROBLEMS: &[Problem] = &[Problem {
     data: &["soup", "glider", "invalid"],
     generate,
     oracle: None,
+    residual: None,
     callees: &[Callee { reference: advance::FUNCTION, price: |_| Arc::new(price) }],
     cost: |inputs| {
         let steps = inputs.scalar::<u32>("steps") as usize;

@@ -17,6 +17,7 @@ pub const PROBLEMS: &[Problem] = &[
             inputs.fill("eps2", |_| softening(data));
         },
         oracle: Some(forces_oracle),
+        residual: None,
         cost: |inputs| Cost::Flops(PAIR_FLOPS * inputs.shape::<1>("bodies")[0].pow(2)),
         callees: &[],
     },
@@ -28,6 +29,7 @@ pub const PROBLEMS: &[Problem] = &[
             inputs.fill("dt", |_| if data == "digits" { 0.0625_f32 } else { 0.015625 });
         },
         oracle: Some(leapfrog_oracle),
+        residual: None,
         cost: |inputs| {
             let steps = inputs.scalar::<u32>("steps") as usize;
             Cost::Flops(PAIR_FLOPS * inputs.shape::<2>("state")[1].pow(2) * steps)
@@ -39,6 +41,7 @@ pub const PROBLEMS: &[Problem] = &[
         data: &["digits", "cloud", "orbits", "twins", "invalid"],
         generate: generate_state,
         oracle: Some(energy_oracle),
+        residual: None,
         cost: |inputs| Cost::Items(inputs.shape::<2>("state")[1].pow(2), "pairs"),
         callees: &[],
     },

@@ -22,6 +22,7 @@ pub const PROBLEMS: &[Problem] = &[
             inputs.fill("x", terms(n, data, random));
         },
         oracle: Some(oracle),
+        residual: None,
         callees: &[],
         cost: |inputs| Cost::Flops(inputs.values::<f32>("x").len()),
     },
@@ -30,6 +31,7 @@ pub const PROBLEMS: &[Problem] = &[
         data: &["digits", "random", "all-equal", "skewed"],
         generate: generate_bytes,
         oracle: None,
+        residual: None,
         callees: &[],
         cost: |inputs| Cost::Items(inputs.values::<u8>("x").len(), "bytes"),
     },
@@ -38,6 +40,7 @@ pub const PROBLEMS: &[Problem] = &[
         data: &["digits", "random", "largest"],
         generate: generate_words,
         oracle: None,
+        residual: None,
         callees: &[],
         cost: |inputs| Cost::Items(inputs.values::<u32>("x").len(), "values"),
     },

@@ -40,7 +40,7 @@ const fn exact(
     let cost = |inputs: &Inputs| {
         Cost::Items(inputs.iter().map(|(_, data)| data.shape().cells()).sum(), "cells")
     };
-    Problem { reference, data, generate, oracle: None, cost, callees: &[] }
+    Problem { reference, data, generate, oracle: None, residual: None, cost, callees: &[] }
 }
 
 #[function]

@@ -9,6 +9,7 @@ pub const PROBLEMS: &[Problem] = &[Problem {
     data: &["digits", "uniform", "wide", "tiny", "cancelling"],
     generate,
     oracle: Some(oracle),
+    residual: None,
     callees: &[],
     cost: |inputs| Cost::Flops(2 * inputs.values::<f32>("x").len()),
 }];

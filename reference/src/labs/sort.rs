@@ -18,6 +18,7 @@ pub const PROBLEMS: &[Problem] = &[Problem {
     ],
     generate,
     oracle: None,
+    residual: None,
     callees: &[],
     cost: |inputs| Cost::Items(inputs.values::<u32>("keys").len(), "keys"),
 }];
