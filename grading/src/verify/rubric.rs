@@ -46,12 +46,21 @@ pub(super) fn rubric(Subject { course, lab, .. }: Subject) -> Result<()> {
         // Idle tiles can make a plan look as wide as its work allows, but no wider.
         let stops_a_copy =
             |step: &Step| step.parallel.as_ref().is_some_and(|goal| goal.parallelism > goal.work);
+        // One core of two, with 128-bit vectors and no fused multiply-add, has an eighth of AVX2's
+        // peak in f32.
+        let is_past_a_copy = |step: &Step| {
+            let output =
+                lab.subject(&step.function).ok().and_then(|s| s.reference.outputs().next());
+            step.speed.as_ref().zip(output).is_some_and(|(goal, output)| {
+                goal.yardstick == Yardstick::Peak
+                    && goal.from >= 4.0 / f64::from(output.element.bits)
+            })
+        };
         let is_open = |(position, step): &(usize, &Step)| {
+            let is_gated =
+                steps[..=*position].iter().any(|s| s.function == step.function && stops_a_copy(s));
             step.on == Target::Cpu
-                && (step.correct.is_some()
-                    || !steps[..=*position]
-                        .iter()
-                        .any(|s| s.function == step.function && stops_a_copy(s)))
+                && (step.correct.is_some() || !(is_gated || is_past_a_copy(step)))
         };
         let points: u32 =
             steps.iter().enumerate().filter(is_open).map(|(_, step)| step.points).sum();
