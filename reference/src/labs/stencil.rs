@@ -19,6 +19,7 @@ const HEAT: Problem = Problem {
     data: &["round", "uniform", "wide", "tiny", "spot"],
     generate,
     oracle: Some(oracle),
+    residual: None,
     callees: &[Callee { reference: diffuse::FUNCTION, price: |_| Arc::new(price) }],
     cost: |inputs| {
         let steps = inputs.scalar::<u32>("steps") as usize;
