@@ -43,6 +43,7 @@ const CRATES: &[&str] = &[
     "framework/function",
     "framework/macros",
     "framework/mpi",
+    "framework/mtx",
     "framework/npy",
     "framework/opencl",
     "framework/runtime",

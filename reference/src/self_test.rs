@@ -186,7 +186,7 @@ mod tests {
 
     #[test]
     fn every_reference_passes_its_own_self_test() {
-        for lab in ["example", "saxpy", "rules", "reduce", "gemm", "sort"] {
+        for lab in ["example", "saxpy", "rules", "reduce", "gemm", "sort", "nbody", "lu"] {
             let (mut context, problems) = (thalweg::Context::new(), problems(lab).unwrap());
             register(&mut context, problems).unwrap();
             for problem in problems {

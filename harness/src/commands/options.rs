@@ -49,7 +49,7 @@ pub struct Choice {
     #[arg(long)]
     pub step: Option<String>,
     /// Run only this case, as a failure's replay command gives it
-    #[arg(long, conflicts_with = "step")]
+    #[arg(long)]
     pub case: Option<String>,
 }
 

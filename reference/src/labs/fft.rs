@@ -13,6 +13,7 @@ const FFT: Problem = Problem {
     data: &["digits", "uniform", "wide", "tiny", "impulse", "wave"],
     generate,
     oracle: Some(oracle),
+    residual: None,
     callees: &[Callee { reference: pencils::FUNCTION, price: |_| Arc::new(price) }],
     cost: |inputs| Cost::Flops(flops(inputs.values::<Complex>("x").len())),
 };
