@@ -398,6 +398,7 @@ impl Worker {
     }
 }
 
+#[expect(clippy::large_enum_variant, reason = "one is alive at a time")]
 enum Heard {
     Reply(Reply),
     Nothing,

@@ -43,7 +43,7 @@ fn has_tools() -> bool {
     };
     assert!(std::env::var_os("THALWEG_NO_SKIPS").is_none(), "{reason}");
     // Unlike `eprintln!`, this is shown though the test passes.
-    writeln!(std::io::stderr(), "SKIPPED: {reason}").unwrap();
+    let _ = writeln!(std::io::stderr(), "SKIPPED: {reason}");
     false
 }
 

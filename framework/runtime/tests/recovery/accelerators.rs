@@ -84,7 +84,7 @@ fn run_on(accelerator: Arc<dyn Accelerator>, recovery: &mut Recovery) -> Result<
 fn run(faults: Faults, devices: usize, test: DeviceTest) -> (Result<bool>, Report) {
     let (faults, mut recovery) = (Arc::new(faults), paced(Recovery::in_memory(), Pace::Calls(3)));
     recovery.faults = Some(faults.clone());
-    let accelerator = faults.expose(vec![Arc::new(Mock); devices], test);
+    let accelerator = faults.expose((0..devices).map(|_| Arc::new(Mock) as _).collect(), test);
     (run_on(accelerator, &mut recovery), faults.report())
 }
 

@@ -38,12 +38,12 @@ fn small(x: In<f32, 1>, mut verdicts: Out<u8, 1>) -> Status {
 #[graph]
 fn wander(graph: &Graph, gain: f32, steps: usize, x: Array<f32, 1>) -> Result<Array<f32, 1>> {
     let mut x = spread::call(graph, gain, &x)?;
-    let early = graph.slice(&x, [3..9])?;
+    let early = graph.slice(&x, 3..9)?;
     for step in 1..steps {
-        let first = if step % 3 == 0 { graph.read(&graph.slice(&x, [0..1])?)?[0] } else { 0.0 };
+        let first = if step % 3 == 0 { graph.read(&graph.slice(&x, 0..1)?)?[0] } else { 0.0 };
         x = spread::call(graph, gain + first * 1e-4, &x)?;
     }
-    graph.concat(0, &[early, graph.slice(&x, [6..CELLS])?])
+    graph.concat(0, &[early, graph.slice(&x, 6..CELLS)?])
 }
 
 /// It offers a checkpoint after every fifth step.
