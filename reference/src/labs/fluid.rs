@@ -22,6 +22,7 @@ const FLOW: Problem = Problem {
     data: &["open", "channel", "disc", "dam", "porous", "invalid"],
     generate,
     oracle: Some(oracle),
+    residual: None,
     callees: &[],
     cost: |inputs| {
         let steps = inputs.scalar::<u32>("steps").max(1) as usize;

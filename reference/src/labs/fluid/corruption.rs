@@ -17,6 +17,7 @@ pub const PROBLEM: Problem = Problem {
     ],
     generate,
     oracle: Some(oracle),
+    residual: None,
     callees: &[],
     cost: |inputs| Cost::Items(inputs.values::<f32>("state").len(), "populations"),
 };
