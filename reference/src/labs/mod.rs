@@ -6,6 +6,7 @@ mod example;
 mod fft;
 mod fluid;
 mod gemm;
+mod lu;
 mod nbody;
 mod reduce;
 mod rules;
@@ -22,6 +23,7 @@ pub fn problems(lab: &str) -> Option<&'static [Problem]> {
         "fft" => fft::PROBLEMS,
         "fluid" => fluid::PROBLEMS,
         "gemm" => gemm::PROBLEMS,
+        "lu" => lu::PROBLEMS,
         "nbody" => nbody::PROBLEMS,
         "reduce" => reduce::PROBLEMS,
         "rules" => rules::PROBLEMS,

@@ -13,6 +13,7 @@ const SPMV: Problem = Problem {
     data: matrices::KINDS,
     generate: matrices::generate,
     oracle: Some(|inputs| oracle(inputs, 1)),
+    residual: None,
     callees: &[],
     cost: |inputs| cost(inputs, 1),
 };

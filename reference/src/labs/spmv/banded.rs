@@ -13,6 +13,7 @@ pub const POWERS: Problem = Problem {
     data: &["digits", "averages"],
     generate,
     oracle: Some(oracle),
+    residual: None,
     callees: &[Callee { reference: powers::FUNCTION, price: |_| Arc::new(price) }],
     cost: |inputs| {
         let each = 2 * inputs.values::<f64>("band").len();
