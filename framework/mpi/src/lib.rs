@@ -4,7 +4,8 @@
 //! and makes the same calls in the same order. Each computes only its own tiles, on threads of its
 //! own, and holds only those tiles and the ghosts round them.
 //!
-//! ```no_run
+#![cfg_attr(feature = "mpi", doc = "```no_run")]
+#![cfg_attr(not(feature = "mpi"), doc = "```ignore")]
 //! use std::sync::Arc;
 //! use thalweg::{Context, Element, Library, Options};
 //! use thalweg_mpi::{Mpi, Ranks, Settings};
