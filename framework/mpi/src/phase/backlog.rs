@@ -22,9 +22,12 @@ pub(crate) fn lookahead(workers: usize, is_static: bool) -> usize {
     if is_static { Cluster::MAX_NODES } else { (4 * workers).min(Cluster::MAX_NODES) }
 }
 
+/// The work that waits for a task, and then its id and tile, so that the earliest wins a tie.
+type Ranked = (u64, Reverse<(usize, usize)>);
+
 pub(super) struct Backlog {
-    /// For each call, its tasks by the work that waits for them, with their ids and tiles.
-    waiting: BTreeMap<usize, BinaryHeap<(u64, Reverse<(usize, usize)>)>>,
+    /// For each call, its tasks.
+    waiting: BTreeMap<usize, BinaryHeap<Ranked>>,
     /// For each call that has not ended, about the bytes that it writes on one rank.
     unended: BTreeMap<usize, u64>,
     open: BTreeSet<usize>,
