@@ -64,7 +64,7 @@ const FOLDERS: &[(&str, &[&str])] = &[
     ("framework/opencl/examples", &["rs", "cl"]),
     ("framework/opencl/tests/gpu", &["rs", "cl"]),
     ("framework/runtime/examples", &["rs"]),
-    ("framework/runtime/tests/runtime", &["rs", "c"]),
+    ("framework/runtime/tests/runtime", &["rs", "c", "cl"]),
 ];
 
 /// Reads the files that students of these labs may have.
