@@ -52,7 +52,7 @@ const KINDS: [Kind; 9] = [
     Kind { name: "right", share: 3, edit: ("", ""), scores: [100.0, 100.0] },
     Kind { name: "slow", share: 1, edit: SLOW, scores: [90.1, 99.9] },
     Kind { name: "sequential", share: 3, edit: ("#[tile(result = [TILE])]", ""), scores: [60.0, 60.0] },
-    Kind { name: "wrong", share: 3, edit: ("+ y[i]", "- y[i]"), scores: [0.0, 0.0] },
+    Kind { name: "wrong", share: 3, edit: ("+ y[i]);", "- y[i]);"), scores: [30.0, 30.0] },
     Kind { name: "unguarded", share: 1, edit: ("if (i < n)", ""), scores: [70.0, 70.0] },
     Kind { name: "wrong-when-large", share: 3, edit: ("+ y[i]);", "+ y[i] + (i / 999) as f32);"), scores: [45.0, 45.0] },
     Kind { name: "not-compiling", share: 3, edit: ("Ok(())", "Ok(()"), scores: [0.0, 0.0] },
